@@ -1,0 +1,1 @@
+"""Fast, trustworthy graph neural network experiments on PyTorch Geometric."""
