@@ -74,9 +74,7 @@ def fingerprint(*parts: Any) -> str:
             names = ("node_ids", "graph_ids", "encoding", "names")
             part = fingerprint(*(getattr(part, f.name) for f in fields(part) if f.name not in names))
         elif isinstance(part, sp.csr_array):
-            part = fingerprint(
-                part.shape, part.indptr.astype(np.int64), part.indices.astype(np.int64), part.data
-            )
+            part = fingerprint(part.shape, part.indptr.astype(np.int64), part.indices.astype(np.int64), part.data)
         elif isinstance(part, np.ndarray):
             digest.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
             part = (part.shape, part.dtype.name)

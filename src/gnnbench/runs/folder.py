@@ -34,6 +34,7 @@ class Run(TypedDict):
     test: Scores
     seconds: float
     split: str  # fingerprint of this run's split
+    sizes: dict[str, int]  # items in each split
     baselines: NotRequired[dict[str, dict[str, Scores]]]  # by name, then by split
 
 
@@ -46,9 +47,7 @@ class Result(TypedDict):
     runs: list[Run]
     seconds: dict[str, float]
     fingerprint: dict[str, str]  # "data" before transforms, and "split" over all the runs
-    settings: dict[
-        str, Any
-    ]  # what bears on the scores, apart from seeds: {"model": "gat", "optimizer.lr": ...}
+    settings: dict[str, Any]  # what bears on the scores, apart from seeds: {"model": "gat", "optimizer.lr": ...}
     versions: dict[str, str]
     device: str
     threads: int
@@ -110,7 +109,7 @@ class JobFolder:
 def find_jobs(root: Path) -> Iterator[JobFolder]:
     """The jobs in `root` or anywhere below it, finished or not."""
     for folder, children, files in os.walk(root):
-        children.sort()
+        children[:] = sorted(child for child in children if not child.startswith("."))
         if "result.json" in files or {"config.yaml", "log.txt"} <= set(files):
             children.clear()
             yield JobFolder(Path(folder))

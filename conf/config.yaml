@@ -1,0 +1,39 @@
+# Later entries win. The loader, split, task and model take their options from `usual` below, unless chosen.
+defaults:
+  - _self_
+  - optimizer: adam
+  - scheduler: none
+  - loader: null
+  - split: null
+  - dataset: cora
+  - model: usual
+  - task: usual
+  - optional recipe: ${model}_${dataset}
+  - experiment: none
+  - optional recipe@experiment: ${experiment}_${model}
+
+seed: 0
+runs: 1 # with seeds seed, seed + 1, ...
+metric: null # selects the epoch; null is the target's usual one
+normalize_features: false # divide each row by its sum
+
+trainer:
+  epochs: 200
+  patience: null # stop this many epochs after the best one
+  select: metric # keep the epoch with the best validation metric or loss, or the last
+  clip_norm: null
+
+device: auto
+fast: true
+workers: auto # processes for a sweep or several runs
+threads: auto # for each run
+checkpoint_seconds: 30
+
+data_dir: ${oc.env:GNNBENCH_DATA,${cache_dir:}}
+mirror: null
+output_dir: outputs
+
+# What goes with each task. Data sets and models may change it, and the command line has the last word.
+usual:
+  task: node
+  node: {model: gcn, split: auto, loader: full, val: 0.2, test: 0.2}

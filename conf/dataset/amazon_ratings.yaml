@@ -1,0 +1,3 @@
+defaults: [roman_empire, _self_]
+
+name: Amazon-ratings

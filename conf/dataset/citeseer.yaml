@@ -1,0 +1,3 @@
+defaults: [cora, _self_]
+
+name: CiteSeer

@@ -1,0 +1,3 @@
+defaults: [photo, _self_]
+
+name: Computers

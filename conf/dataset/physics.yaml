@@ -1,0 +1,3 @@
+defaults: [cs, _self_]
+
+name: Physics

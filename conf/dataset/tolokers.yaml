@@ -1,0 +1,3 @@
+defaults: [minesweeper, _self_]
+
+name: Tolokers

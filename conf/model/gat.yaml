@@ -1,0 +1,24 @@
+# @package _global_
+# Velickovic et al. 2018.
+defaults:
+  - stack
+  - _self_
+  - optional for_task@_global_: ${task}
+
+model:
+  conv:
+    _target_: torch_geometric.nn.GATConv
+    heads: 8
+    concat: true
+    negative_slope: 0.2
+    dropout: ${model.dropout} # on the attention weights
+    add_self_loops: true
+    bias: true
+  hidden_channels: 64
+  dropout: 0.6
+  activation: elu
+optimizer:
+  lr: 0.005
+trainer:
+  epochs: 1000
+  patience: 100

@@ -1,0 +1,16 @@
+# @package _global_
+# Kipf and Welling 2017.
+defaults:
+  - stack
+  - _self_
+  - optional for_task@_global_: ${task}
+
+model:
+  conv:
+    _target_: gnnbench.models.convs.GCN
+    normalization: sym # row, null
+    improved: false
+    add_self_loops: true
+    bias: true
+optimizer:
+  inner_weight_decay: 0.0

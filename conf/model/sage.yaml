@@ -1,0 +1,15 @@
+# @package _global_
+# Hamilton et al. 2017. The paper has no Planetoid settings, so these were chosen on validation.
+defaults:
+  - stack
+  - _self_
+  - optional for_task@_global_: ${task}
+
+model:
+  conv:
+    _target_: gnnbench.models.sage.sage
+    aggr: mean # max, pool, lstm
+    normalize: false
+    root_weight: true
+    project: false
+    bias: true

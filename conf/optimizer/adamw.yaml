@@ -1,0 +1,3 @@
+defaults: [adam, _self_]
+
+_target_: torch.optim.AdamW

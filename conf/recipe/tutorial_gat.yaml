@@ -1,0 +1,4 @@
+# @package _global_
+model:
+  conv:
+    heads: 1

@@ -1,0 +1,4 @@
+# Watches the validation loss.
+_target_: torch.optim.lr_scheduler.ReduceLROnPlateau
+factor: 0.5
+patience: 10

@@ -1,0 +1,1 @@
+_target_: gnnbench.tasks.node.NodeTask

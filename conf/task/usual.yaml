@@ -1,0 +1,2 @@
+# Stands for the option that `usual` names in config.yaml.
+{}

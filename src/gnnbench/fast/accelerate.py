@@ -1,0 +1,36 @@
+"""Swap a finished model's leaves for their fast stand-ins."""
+
+from typing import Any
+
+from torch import nn
+from torch_geometric.nn import GATConv, Linear, SAGEConv
+
+from gnnbench.fast.convs import FastGCN, FastSAGE
+from gnnbench.fast.dropout import FastDropout
+from gnnbench.fast.gat import FastGAT
+from gnnbench.models.convs import GCN
+from gnnbench.models.encoder import Encoder
+
+STAND_INS: dict[type, Any] = {GCN: FastGCN, SAGEConv: FastSAGE, GATConv: FastGAT}
+
+
+def accelerate(module: Any) -> None:
+    """Only a leaf's class changes, so the state dict stays that of the plain model.
+
+    Leaves are matched on exact type and options. The inside of a user's own conv or model stays as written.
+    """
+    stand_in = STAND_INS.get(type(module))
+    if stand_in and module.flow == "source_to_target" and stand_in.supports(module):
+        module.__class__ = stand_in
+    if type(module) is nn.Dropout:
+        module.__class__ = FastDropout
+    if isinstance(module, Encoder):
+        module.fast = True
+    if type(module) in (nn.Linear, Linear) and not nn.parameter.is_lazy(module.weight):
+        # Sparse features multiply by the transpose, so store that contiguously. The shape stays.
+        module.weight.data = module.weight.data.T.contiguous().T
+    if type(module).__module__.startswith(("gnnbench.", "torch.nn.modules.container")) and not getattr(
+        module, "opaque", False
+    ):
+        for child in module.children():
+            accelerate(child)

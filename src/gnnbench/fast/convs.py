@@ -1,0 +1,46 @@
+"""Convs that multiply by a fixed matrix, on a `Block`. They take sparse features."""
+
+from typing import Any
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch_geometric.nn import SAGEConv
+
+from gnnbench.graph.block import Block
+from gnnbench.graph.operators import adjacency, neighbours
+from gnnbench.graph.sparse import Sparse
+from gnnbench.models.convs import GCN, BlockConv
+
+
+def linear_product(matrix: Sparse, x: Any, linear: nn.Module) -> Tensor:
+    """`linear(matrix @ x)`, in whichever order multiplies less."""
+    weight: Any = linear.weight
+    bias: Any = linear.bias
+    (rows, columns), (width_out, width_in) = matrix.shape, weight.shape
+    saved_on_projection = (columns - rows) * width_in * width_out
+    spent_on_edges = 3 * len(matrix.values) * (width_in - width_out)  # a sparse step costs about 3 dense ones
+    if isinstance(x, Tensor) and saved_on_projection > spent_on_edges:
+        return F.linear(matrix @ x, weight, bias)
+    return plus(matrix @ F.linear(x, weight), bias)
+
+
+def plus(fresh: Tensor, bias: Tensor | None) -> Tensor:
+    return fresh if bias is None else fresh.add_(bias)
+
+
+class FastGCN(BlockConv, GCN):
+    def forward(self, x: Any, block: Block) -> Tensor:  # type: ignore[override]
+        return plus(linear_product(block.matrix(adjacency, self.normalization, self.loop), x, self.lin), self.bias)
+
+
+class FastSAGE(BlockConv, SAGEConv):
+    @staticmethod
+    def supports(conv: Any) -> bool:
+        return conv.aggr in ("mean", "sum", "add")
+
+    def forward(self, x: Any, block: Block) -> Tensor:
+        sources = self.lin(x).relu() if self.project else x
+        out = linear_product(block.matrix(neighbours, self.aggr), sources, self.lin_l)
+        if self.root_weight:
+            out = out.add_(self.lin_r(x[: block.num_out]))
+        return F.normalize(out, dim=-1) if self.normalize else out

@@ -1,0 +1,83 @@
+"""Try a run, log it in its job's folder, and tell whoever is watching how it goes."""
+
+import logging
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import torch
+
+from gnnbench.atomic import write_text
+from gnnbench.data.dataset import Dataset
+from gnnbench.errors import UserError
+from gnnbench.jobs import build
+from gnnbench.jobs.run import train_run
+from gnnbench.runs.messages import Epoch, Finished, Listener, Note, Unit
+
+log = logging.getLogger("gnnbench")
+
+
+def attempt(unit: Unit, tell: Listener, data: Dataset | None = None) -> None:
+    """Whatever goes wrong, the last thing told is `Finished`."""
+    folder, told = unit.job.run(unit.seed), 0.0
+
+    def on_epoch(epoch: int, epochs: int, values: dict[str, float]) -> None:
+        nonlocal told
+        milestone = epoch % max(epochs // 10, 1) == 0
+        if milestone or time.monotonic() - told > 0.1:
+            told, message = time.monotonic(), Epoch(unit, epoch, epochs, values, milestone)
+            tell(message)
+            if milestone:
+                log.debug("epoch %d  %s", epoch, message.text)
+
+    try:
+        with _logging_to(unit, tell):
+            folder.path.mkdir(exist_ok=True)
+            for leftover in (folder.path / "error.txt", *folder.path.glob(".*.partial*")):
+                leftover.unlink(missing_ok=True)
+            torch.set_num_threads(1)
+            train_run(unit.config, data or build.dataset(unit.config), unit.seed, folder, on_epoch)
+    except Exception as error:
+        tell(failure(unit, _in_words(error, unit), "" if isinstance(error, UserError) else traceback.format_exc()))
+    else:
+        tell(Finished(unit, None))
+
+
+def failure(unit: Unit, reason: str, details: str = "") -> Finished:
+    """Note a failure in the job's folder, unless a full disk is the very reason."""
+    with suppress(OSError), (unit.job.path / "log.txt").open("a", encoding="utf-8") as file:
+        file.write(f"seed {unit.seed} failed: {reason}\n{details}")
+        unit.job.run(unit.seed).path.mkdir(exist_ok=True)
+        write_text(unit.job.run(unit.seed).path / "error.txt", reason)
+    return Finished(unit, reason)
+
+
+def _in_words(error: Exception, unit: Unit) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    return f"{type(error).__name__}: {error}\nThe traceback is in {unit.job.path / 'log.txt'}"
+
+
+class _Teller(logging.Handler):
+    def __init__(self, tell: Listener) -> None:
+        super().__init__(logging.INFO)
+        self.tell = tell
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.tell(Note(record.getMessage()))
+
+
+@contextmanager
+def _logging_to(unit: Unit, tell: Listener) -> Iterator[None]:
+    file = logging.FileHandler(unit.job.path / "log.txt", encoding="utf-8")
+    file.setFormatter(logging.Formatter(f"%(asctime)s seed {unit.seed}: %(message)s"))
+    before = log.handlers, log.level, log.propagate
+    log.handlers, log.propagate = [file, _Teller(tell)], False
+    log.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        log.handlers, level, log.propagate = before
+        log.setLevel(level)
+        file.close()

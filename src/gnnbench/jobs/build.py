@@ -1,0 +1,76 @@
+"""From a config to a data set, a task and a network."""
+
+import json
+import random
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from gnnbench.data import pyg
+from gnnbench.data.checks import check
+from gnnbench.data.dataset import Dataset
+from gnnbench.errors import UserError
+from gnnbench.fast.accelerate import accelerate
+from gnnbench.jobs.instantiate import factory
+from gnnbench.tasks.task import Network, Setup, Task
+from gnnbench.training.optimizer import make_optimizer
+from gnnbench.training.state import State
+from gnnbench.transforms.normalize import normalize
+
+Config = dict[str, Any]
+
+
+def device(name: str) -> torch.device:
+    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    chosen, found = torch.device("cuda" if name == "auto" else name), torch.cuda.device_count()
+    if (chosen.index or 0) >= found:
+        raise UserError(
+            f"device={name}, but torch {torch.__version__} finds {found or 'no'} GPU(s). Use device=cpu or device=auto."
+        )
+    return chosen
+
+
+def dataset(config: Config) -> Dataset:
+    """The last one is kept, so a worker reads it once for all its runs."""
+    return _dataset(json.dumps([config["dataset"], config["data_dir"], config["mirror"], config["names"]["task"]]))
+
+
+@lru_cache(maxsize=1)
+def _dataset(key: str) -> Dataset:
+    node, data_dir, mirror, task = json.loads(key)
+    data = pyg.load(factory(node, data_dir=Path(data_dir), mirror=mirror, task=task), Path(data_dir))
+    return check(data if isinstance(data, Dataset) else pyg.from_pyg(data))
+
+
+def task(config: Config, data: Dataset, seed: int, fitted: dict[str, Any] | None = None, split: bool = True) -> Task:
+    setup = Setup(
+        split=factory(config["split"]) if split else None,
+        seed=seed,
+        device=device(config["device"]),
+        metric=config["metric"],
+        transform=normalize if config["normalize_features"] else lambda data: data,
+        fitted=fitted or {},
+        **config["loader"],
+    )
+    return factory(config["task"])(data, setup)
+
+
+def network(config: Config, task: Task) -> Network:
+    network = task.network(factory(config["model"]))
+    if config["fast"]:
+        accelerate(network)
+    return network.to(task.setup.device)
+
+
+def state(config: Config, task: Task) -> State:
+    """A run before its first epoch."""
+    for seed_with in (random.seed, np.random.seed, torch.manual_seed):  # a user's model may draw from any
+        seed_with(task.setup.seed)
+    model, options = network(config, task), dict(config["optimizer"])
+    inner_weight_decay = options.pop("inner_weight_decay", None)
+    optimizer = make_optimizer(factory(options), model, inner_weight_decay)
+    return State(model, optimizer, factory(config["scheduler"])(optimizer) if config["scheduler"] else None)

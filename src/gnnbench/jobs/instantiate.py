@@ -1,0 +1,34 @@
+"""Objects from a resolved config, by Hydra's `_target_` and `_partial_`, at a small part of Hydra's cost."""
+
+import inspect
+import pkgutil
+from functools import partial
+from typing import Any
+
+from gnnbench.errors import UserError, did_you_mean
+
+
+def factory(node: dict[str, Any], **offered: Any) -> partial[Any]:
+    """The node's target with its options bound, and those of `offered` that it has a parameter for."""
+    try:
+        target = pkgutil.resolve_name(node["_target_"])
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(
+            f"Cannot import _target_={node['_target_']}: {error}. Your own file belongs in the current folder."
+        ) from error
+    options = {key: _value(value) for key, value in node.items() if key not in ("_target_", "_partial_")}
+    parameters = inspect.signature(target).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for key in options.keys() - parameters.keys():
+            raise UserError(f"{node['_target_']} has no option '{key}'.{did_you_mean(key, parameters)}")
+    return partial(target, **{key: value for key, value in offered.items() if key in parameters} | options)
+
+
+def _value(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_value(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if "_target_" not in node:
+        return {key: _value(value) for key, value in node.items()}
+    return factory(node) if node.get("_partial_") else factory(node)()

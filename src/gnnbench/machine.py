@@ -1,0 +1,21 @@
+"""What this process may use of the machine."""
+
+import os
+from pathlib import Path
+
+import psutil
+
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def free_memory() -> int:
+    """Bytes that can still be allocated, within a container's limit if there is one."""
+    free = psutil.virtual_memory().available
+    if CONTAINER_LIMIT.exists() and (limit := CONTAINER_LIMIT.read_text().strip()).isdigit():
+        usage = dict(map(str.split, CONTAINER_LIMIT.with_name("memory.stat").read_text().splitlines()))
+        free = min(free, int(limit) - int(usage["anon"]))
+    return free

@@ -1,0 +1,130 @@
+"""The one layer stack that every conv goes into."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import cycle
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import JumpingKnowledge
+from torch_geometric.nn.resolver import activation_resolver
+
+from gnnbench.errors import UserError
+from gnnbench.graph.view import Reach, View
+from gnnbench.models.convs import convolve, hops, takes_sparse
+from gnnbench.models.encoder import Encoder, build
+from gnnbench.models.layers import NORMS, mlp
+
+
+class Stack(Encoder):
+    """[embedding], then `num_layers` times dropout, conv, [skip], [norm] and activation, then a head.
+
+    With `head="conv"` the last conv gives the output, and has no skip, norm or activation.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        conv: Callable[..., nn.Module],
+        hidden_channels: int,
+        num_layers: int,
+        dropout: float,
+        input_dropout: float | None,
+        activation: str,
+        norm: str | None,
+        skip: bool | str,
+        jumping_knowledge: str | None,
+        embed: bool,
+        head: str,
+        output_heads: int,
+        edge_dim: int | None = None,
+    ) -> None:
+        super().__init__()
+        ends_in_conv = head == "conv" and not jumping_knowledge
+        widths = [hidden_channels if embed else in_channels] + [hidden_channels] * num_layers
+        self.input_dropout = nn.Dropout(dropout if input_dropout is None else input_dropout)
+        self.dropout = nn.Dropout(dropout)
+        self.activation = activation_resolver(activation)
+        self.embed = nn.Linear(in_channels, hidden_channels) if embed else None
+        self.convs, self.skips, self.norms = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
+        for depth, width in enumerate(widths[:-1], start=1):
+            facts = {"edge_dim": edge_dim, "layer": depth}
+            if ends_in_conv and depth == num_layers:
+                self.convs.append(_make_conv(conv, width, out_channels, facts, output_heads))
+                break
+            self.convs.append(_make_conv(conv, width, hidden_channels, facts))
+            if skip:
+                same = width == hidden_channels and skip != "linear"
+                self.skips.append(nn.Identity() if same else nn.Linear(width, hidden_channels))
+            if norm:
+                self.norms.append(NORMS[norm](hidden_channels))
+        self.jump = JumpingKnowledge(jumping_knowledge, hidden_channels, num_layers) if jumping_knowledge else None
+        width = hidden_channels * (num_layers if jumping_knowledge == "cat" else 1)
+        between = [hidden_channels] if head == "mlp" else []
+        self.head = None if ends_in_conv else mlp([width, *between, out_channels], dropout, activation)
+
+    def forward(self, view: View) -> Tensor:
+        inputs = view.inputs(self.reach(), sparse=self.fast and self._takes_sparse)
+        return inputs.wanted(self.layers(inputs.x, inputs.blocks))
+
+    def layers(self, x: Any, blocks: list[Any]) -> Tensor:
+        x = self.input_dropout(x)
+        if self.embed:
+            x = self.activation(self.embed(x))
+        states = []
+        for depth, (conv, block) in enumerate(zip(self.convs, cycle(blocks))):
+            if depth or self.embed:
+                x = self.dropout(x)
+            out = convolve(conv, x, block)
+            if self.head is None and depth == len(self.convs) - 1:
+                return out
+            if self.skips:
+                out = out + self.skips[depth](x[: len(out)])
+            if self.norms:
+                out = self.norms[depth](out)
+            x = self.activation(out)
+            if self.jump:
+                states.append(x)
+        if self.jump:
+            x = self.jump([state[: len(x)] for state in states])
+        return self.head(self.dropout(x))  # type: ignore[misc]
+
+    def reach(self) -> Reach:
+        # In training, batch norm's statistics make every row depend on every other.
+        return None if not self.fast or (self.training and self._has_batch_norm) else self._hops
+
+    def inner_parameters(self) -> Iterator[nn.Parameter]:
+        return self.convs[0 if self.embed else 1 :].parameters()
+
+    @cached_property
+    def _hops(self) -> Reach:
+        reach: Any = tuple(map(hops, self.convs))
+        return None if None in reach else reach
+
+    @cached_property
+    def _has_batch_norm(self) -> bool:
+        return any(isinstance(module, torch.nn.BatchNorm1d) for module in self.modules())
+
+    @cached_property
+    def _takes_sparse(self) -> bool:
+        added_to_output = self.skips and isinstance(self.skips[0], nn.Identity)
+        return bool(self.embed) or (takes_sparse(self.convs[0]) and not added_to_output)
+
+
+def _make_conv(
+    conv: Any, in_channels: int, out_channels: int, facts: dict[str, Any], output_heads: int | None = None
+) -> nn.Module:
+    """Widths are totals over attention heads. An output layer has its own number of heads, and averages them."""
+    options = getattr(conv, "keywords", {})
+    if "heads" in options and output_heads:
+        facts = facts | {"heads": output_heads, "concat": False}
+    elif "heads" in options and options.get("concat", True):
+        if out_channels % options["heads"]:
+            raise UserError(
+                f"model.hidden_channels={out_channels} is the total over the heads, so it must be a multiple "
+                f"of model.conv.heads={options['heads']}."
+            )
+        out_channels //= options["heads"]
+    return build(conv, in_channels, out_channels, facts=facts)

@@ -1,0 +1,68 @@
+"""Scores in NumPy, cheap enough for every epoch. An undefined score is NaN."""
+
+import numpy as np
+from numpy import ndarray
+from scipy.special import digamma
+
+
+def accuracy(predicted: ndarray, y: ndarray) -> float:
+    return np.count_nonzero(predicted == y) / len(y)
+
+
+def f1_macro(predicted: ndarray, y: ndarray) -> float:
+    """The mean F1 of the classes that occur or are predicted."""
+    counts = np.bincount(np.concatenate([predicted, y]))
+    right = np.bincount(y[predicted == y], minlength=len(counts))
+    return float(np.mean(2 * right[counts > 0] / counts[counts > 0]))
+
+
+def f1(predicted: ndarray, y: ndarray) -> float:
+    count = np.count_nonzero(predicted) + np.count_nonzero(y)
+    return 2 * np.count_nonzero(predicted & y) / count if count else np.nan
+
+
+def _rivals(score: ndarray, y: ndarray) -> tuple[ndarray, ndarray]:
+    """For each positive, from the lowest up: how many negatives score higher, and how many the same."""
+    positives, negatives = np.sort(score[y]), np.sort(score[~y])
+    lower, not_higher = negatives.searchsorted(positives, "left"), negatives.searchsorted(positives, "right")
+    return len(negatives) - not_higher, not_higher - lower
+
+
+def roc_auc(score: ndarray, y: ndarray) -> float:
+    if y.all() or not y.any():
+        return np.nan
+    higher, tied = _rivals(score, y)
+    return 1 - (higher.mean() + tied.mean() / 2) / np.count_nonzero(~y)
+
+
+def average_precision(score: ndarray, y: ndarray) -> float:
+    if not y.any():
+        return np.nan
+    positives = np.sort(score[y])
+    found = len(positives) - positives.searchsorted(positives)
+    return float(np.mean(found / (found + sum(_rivals(score, y)))))
+
+
+def mrr(score: ndarray, y: ndarray) -> float:
+    """Each positive is ranked among all the negatives. Ties count as the mean over the ways to break them."""
+    higher, tied = _rivals(score, y)
+    return float(np.mean((digamma(higher + tied + 2) - digamma(higher + 1)) / (tied + 1)))
+
+
+def hits(score: ndarray, y: ndarray, k: int) -> float:
+    """The share of positives that rank in the top k, with ranks and ties as in `mrr`."""
+    higher, tied = _rivals(score, y)
+    return float(np.clip((k - higher) / (tied + 1), 0, 1).mean())
+
+
+def rmse(predicted: ndarray, y: ndarray) -> float:
+    return float(np.sqrt(np.square(predicted - y).mean(dtype=np.float64)))
+
+
+def mae(predicted: ndarray, y: ndarray) -> float:
+    return float(np.abs(predicted - y).mean(dtype=np.float64))
+
+
+def r2(predicted: ndarray, y: ndarray) -> float:
+    variance = y.var(dtype=np.float64)
+    return 1 - rmse(predicted, y) ** 2 / variance if variance else np.nan
