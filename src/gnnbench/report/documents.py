@@ -56,6 +56,7 @@ def latex(rankings: Sequence[Ranking], problems: Sequence[Problem]) -> str:
         columns = "".join("l" if i in table.settings else "r" for i in range(len(table.header)))
         caption = " ".join([f"{table.title}.", *table.notes]).translate(_LATEX)
         lines += [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
+        lines += [r"\footnotesize", r"\setlength{\tabcolsep}{4pt}"]  # ten columns overrun a page otherwise
         lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.header)]
         for rows in filter(None, (table.rows, table.baselines)):
             lines += [r"\midrule", *(line(cell.text for cell in row) for row in rows)]

@@ -129,7 +129,8 @@ def draw_effect(axes: Axes, ranking: Ranking, key: str) -> None:
     axes.set_xlabel(shorten(printable(key), 40))
     if numeric and len(order) > MAX_LEVELS:
         axes.scatter(*zip(*((values[t], score) for t in order for score in levels[t]), strict=True), **dots)
-        if values[order[-1]] > 30 * values[order[0]] > 0:
+        low, middle, high = (values[order[i]] for i in (0, len(order) // 2, -1))
+        if low > 0 and middle < high / 4:  # bunched at the low end, as when drawn on a log scale
             axes.set_xscale("log")
             axes.xaxis.set_major_formatter("{x:g}")  # the default is mathtext, which is off
             axes.xaxis.set_minor_formatter(NullFormatter())
