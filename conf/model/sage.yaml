@@ -13,3 +13,5 @@ model:
     root_weight: true
     project: false
     bias: true
+optimizer:
+  weight_decay: 2e-3

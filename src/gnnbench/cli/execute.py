@@ -11,6 +11,7 @@ from gnnbench.cli.table import print_result
 from gnnbench.errors import UserError
 from gnnbench.jobs.finish import Runner, finish, in_this_process, units_left
 from gnnbench.jobs.pool import Pool
+from gnnbench.report import report
 from gnnbench.runs.folder import JobFolder
 
 
@@ -26,6 +27,8 @@ def execute(root: Path, jobs: Sequence[JobFolder]) -> None:
         if errors:
             raise UserError(errors[jobs[0]])
         print_result(jobs[0].result())
+    elif len(errors) < len(jobs):
+        report([root])
     print(f"\nSaved in {root}\nCurves:  tensorboard --logdir {shlex.quote(str(root))}")
     if errors:
         sys.stdout.flush()

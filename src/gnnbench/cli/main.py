@@ -5,7 +5,7 @@ import sys
 
 from gnnbench.errors import UserError
 
-COMMANDS = ()
+COMMANDS = ("report",)
 
 
 def main(arguments: list[str]) -> int:

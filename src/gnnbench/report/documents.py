@@ -70,9 +70,7 @@ def latex(rankings: Sequence[Ranking], problems: Sequence[Problem]) -> str:
 def csv_text(rankings: Sequence[Ranking], problems: Sequence[Problem]) -> str:
     """One sheet for programs: unrounded scores, and every setting that differs within a table."""
     records = [record for ranking in rankings for record in _records(ranking)]
-    records += [
-        {"status": p.status, "note": f"{p.name}: {p.reason}", "folders": str(p.path)} for p in problems
-    ]
+    records += [{"status": p.status, "note": f"{p.name}: {p.reason}", "folders": str(p.path)} for p in problems]
     settings = [key for record in records for key in record if key not in _CSV_LAST]
     header = list(dict.fromkeys(_CSV_FIRST + settings + _CSV_LAST))
     rows: list[list[Any]] = [header, *([record.get(key) for key in header] for record in records)]

@@ -70,9 +70,7 @@ def _titles(sets: list[list[Job]]) -> list[str]:
     for job, title in zip(jobs, plain, strict=True):
         namesakes = [o for o, t in zip(jobs, plain, strict=True) if t == title and o.metric == job.metric]
         recipe = _recipe(job)
-        details = [
-            f"{k}={spell(v)}" for k, v in recipe.items() if any(o.settings.get(k) != v for o in namesakes)
-        ]
+        details = [f"{k}={spell(v)}" for k, v in recipe.items() if any(o.settings.get(k) != v for o in namesakes)]
         if any(other.data != job.data for other in namesakes):
             details.append(f"data {job.data[:8]}")
         if sum(other.data == job.data and _recipe(other) == recipe for other in namesakes) > 1:

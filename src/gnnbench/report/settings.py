@@ -25,9 +25,7 @@ def differing(configs: Sequence[Settings]) -> tuple[list[str], list[str]]:
 
     def follows(key: str) -> bool:
         seen: dict[str, Any] = {}
-        return all(
-            seen.setdefault(c, s.get(key)) == s.get(key) for c, s in zip(choices, configs, strict=True)
-        )
+        return all(seen.setdefault(c, s.get(key)) == s.get(key) for c, s in zip(choices, configs, strict=True))
 
     rest = [key for key in varying if key not in groups]
     implied = [key for key in rest if follows(key)]

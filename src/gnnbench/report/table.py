@@ -66,9 +66,7 @@ def tabulate(ranking: Ranking) -> Table:
         for name, val, test in baselines(ranking)
     ]
     # Single runs have no interval and no p, and a single config has nothing to be compared with.
-    kept = [
-        i for i in range(len(header)) if i <= len(gap) + 3 or any(row[i].value is not None for row in rows)
-    ]
+    kept = [i for i in range(len(header)) if i <= len(gap) + 3 or any(row[i].value is not None for row in rows)]
     return Table(
         title=f"{ranking.title}: {scale.label}",
         header=[header[i] for i in kept],

@@ -53,9 +53,7 @@ def _grid(console: Console, table: Table) -> Grid:
     room = max(MIN_SETTINGS_WIDTH, spare - gap * len(numbers))
     if sum(widths[i] + gap for i in settings) - gap > room:
         # Numbers must never be cut short, so the settings give way: they share one column, and wrap.
-        lines = [
-            [line[0], _merged(table, line, ranked=bool(line[0])), *line[settings.stop :]] for line in lines
-        ]
+        lines = [[line[0], _merged(table, line, ranked=bool(line[0])), *line[settings.stop :]] for line in lines]
         lines[0][1] = "settings" if len(settings) > 1 else table.header[1]
         widths = [numbers[0], room, *numbers[1:]]
         settings = range(1, 2)
@@ -74,6 +72,5 @@ def _grid(console: Console, table: Table) -> Grid:
 def _merged(table: Table, line: list[str], ranked: bool) -> str:
     named = [(table.header[i], line[i]) for i in table.settings if line[i]]
     return " ".join(
-        f"{name}={value}" if ranked and name != "model" and len(table.settings) > 1 else value
-        for name, value in named
+        f"{name}={value}" if ranked and name != "model" and len(table.settings) > 1 else value for name, value in named
     )

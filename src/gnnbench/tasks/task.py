@@ -164,7 +164,7 @@ class Task(ABC):
         data = with_default_features(self.setup.transform(data))
         nodes = np.ones(data.num_nodes, bool) if seen is None else seen(data)
         x: Any = data.x
-        attr = data.edge_attr
+        attr: Any = data.edge_attr
         if data.unscaled is not None and data.unscaled.any():
             rows = np.flatnonzero(nodes[: data.num_nodes - data.num_virtual])
             x = standardized(x, data.unscaled, self.fit("x", lambda: moments(x[:, data.unscaled][rows])))

@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from kit import random_graph
+from torch_geometric.data import Data, HeteroData
+
+from gnnbench.data.checks import check
+from gnnbench.data.pyg import from_pyg
+from gnnbench.errors import UserError
+
+EDGE_INDEX = torch.tensor([[0, 1], [1, 2]])
+
+
+@pytest.mark.parametrize(
+    ("y", "kind"),
+    [
+        ([0, 2, -1], "classes"),
+        ([0.0, 1.0, np.nan], "classes"),
+        ([0.5, 2.0, 1.0], "values"),
+        ([[0, 1], [1, 1], [0, 0]], "labels"),
+    ],
+)
+def test_the_kind_of_target_follows_from_y(y, kind):
+    data = from_pyg(Data(edge_index=EDGE_INDEX, y=torch.tensor(y), num_nodes=3))
+    assert (data.labels.level, data.labels.kind, data.directed) == ("node", kind, True)
+
+
+def test_overlapping_masks_and_heterogeneous_graphs_are_refused():
+    masks = {f"{name}_mask": torch.tensor([True, False, False]) for name in ("train", "val", "test")}
+    with pytest.raises(UserError, match="overlap"):
+        from_pyg(Data(edge_index=EDGE_INDEX, y=torch.arange(3), num_nodes=3, **masks))
+    with pytest.raises(UserError, match="heterogeneous"):
+        from_pyg(HeteroData())
+
+
+def test_bad_arrays_are_refused_by_name():
+    data = random_graph(0)
+    for field, value, words in [
+        ("edge_weight", data.edge_weight - 1, "edge_weight has negative"),
+        ("x", data.x * np.nan, "x have NaN"),
+        ("x", data.x[1:], "x has 29 rows"),
+        ("edge_index", data.edge_index + 9, "outside 0 to 29"),
+    ]:
+        with pytest.raises(UserError, match=words):
+            check(replace(data, **{field: value}))
+
+
+def test_any_pyg_data_set_trains(train):
+    job = train("dataset=pyg", "dataset._target_=torch_geometric.datasets.KarateClub")
+    assert sum(job.result()["runs"][0]["sizes"].values()) == 34
+
+
+def test_two_processes_prepare_one_set_at_once(real_data, command, tmp_path):
+    (tmp_path / "data/minesweeper").mkdir(parents=True)
+    (tmp_path / "data/minesweeper/raw").symlink_to(real_data("minesweeper") / "minesweeper/raw")
+    processes = [command("dataset=minesweeper", "data_dir=data", "trainer.epochs=1") for _ in range(2)]
+    assert all("roc_auc" in process.communicate()[0] and process.returncode == 0 for process in processes)

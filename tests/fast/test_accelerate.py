@@ -1,0 +1,117 @@
+"""The fast path against the plain one, which runs PyG's layers."""
+
+import numpy as np
+import pytest
+import torch
+import torch_geometric.nn as pyg
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from kit import DEVICES, dataset, encoder, fit, graphs, random_graph, view
+from torch.testing import assert_close
+
+from gnnbench.graph.sparse import Sparse
+from gnnbench.models.convs import BlockConv
+
+MODELS = [
+    "model=gcn",
+    "model=gcn model.conv.normalization=row model.conv.improved=true model.num_layers=3",
+    "model=gcn model.conv.normalization=null model.conv.bias=false model.hidden_channels=90",
+    "model=gcn model.conv.add_self_loops=false model.num_layers=1",
+    "model=gcn model.skip=true model.norm=layer model.jumping_knowledge=cat model.num_layers=3",
+    "model=gcn model.skip=true model.hidden_channels=70 model.head=mlp",
+    "model=gcn model.skip=linear model.norm=batch model.embed=true model.head=linear",
+    "model=sage",
+    "model=sage model.conv.project=true model.conv.root_weight=false",
+    "model=sage model.conv.normalize=true model.conv.aggr=sum model.jumping_knowledge=max",
+    "model=sage model.conv.aggr=max",
+    "model=gat",
+    "model=gat model.hidden_channels=38 model.conv.heads=2 model.output_heads=3 model.num_layers=3",
+    "model=gat model.conv.add_self_loops=false model.conv.negative_slope=0",
+    "model=gat model.conv.concat=false model.conv.bias=false +model.conv.residual=true",
+    "model=mlp",
+]
+
+
+def assert_paths_agree(data, overrides, nodes, device="cpu"):
+    results = []
+    for fast in (False, True):
+        model = encoder(data, *overrides.split(), "model.dropout=0", fast=fast).to(device)
+        with torch.no_grad():
+            for parameter in model.parameters():  # biases start at zero, which would hide them
+                parameter += torch.randn(parameter.shape).to(device) / 10
+        out = model(view(data, nodes, device))
+        (out * torch.linspace(-1, 1, out.numel(), device=device).view_as(out)).sum().backward()
+        results.append([out, model.eval()(view(data, nodes, device)), *(p.grad for p in model.parameters())])
+    scale = max(float(part.detach().abs().max()) for part in results[0] if part is not None)
+    for plain, fast in zip(*results, strict=True):
+        if plain is None or fast is None:  # PyG leaves the attention vectors out of a graph with no edges
+            assert all(part is None or not part.any() for part in (plain, fast))
+        else:
+            assert_close(fast, plain, rtol=1e-3, atol=1e-4 * max(scale, 1))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("overrides", MODELS)
+@settings(max_examples=12)
+@given(data=graphs, step=st.sampled_from([1, 3, 11]))
+def test_outputs_and_gradients_equal_pyg(overrides, device, data, step):
+    if data.num_nodes > 3 or "batch" not in overrides:
+        assert_paths_agree(data, overrides, np.arange(data.num_nodes)[::-step].copy(), device)
+
+
+@pytest.mark.parametrize("overrides", [model for model in MODELS if "gat" in model])
+def test_the_attention_code_for_gpus_agrees_too(overrides, monkeypatch):
+    monkeypatch.setattr("gnnbench.fast.gat.runs_on", lambda device: False)
+    assert_paths_agree(random_graph(1, sparse=True), overrides, [5, 2])
+
+
+@pytest.mark.parametrize("model", ["gcn", "sage", "gat"])
+def test_the_default_is_pruned_and_sparse(model):
+    data = random_graph(0, num_nodes=200, num_edges=200, sparse=True)
+    made = encoder(data, f"model={model}")
+    inputs = view(data, [3]).inputs(made.reach(), sparse=True)
+    assert all(isinstance(conv, BlockConv) for conv in made.convs)
+    assert isinstance(inputs.x, Sparse) and inputs.x.shape[0] < 20 and inputs.blocks[-1].num_out == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "layers", "activation"),
+    [
+        ("gcn", lambda: [pyg.GCNConv(500, 16), pyg.GCNConv(16, 5)], torch.relu),
+        ("sage", lambda: [pyg.SAGEConv(500, 16), pyg.SAGEConv(16, 5)], torch.relu),
+        ("gat", lambda: [pyg.GATConv(500, 8, heads=8), pyg.GATConv(64, 5)], torch.nn.functional.elu),
+    ],
+)
+def test_trained_weights_load_into_plain_pyg(model, layers, activation):
+    task, state = fit(f"model={model}", "dataset.num_nodes=200", "trainer.epochs=5")
+    plain, data = torch.nn.ModuleList(layers()), task.graph.data
+    plain.load_state_dict({key.removeprefix("encoder.convs."): value for key, value in state.best_weights.items()})
+    x, edge_index = torch.from_numpy(data.x.toarray()), torch.from_numpy(data.edge_index)
+    assert_close(state.network.encoder(view(data)), plain[1](activation(plain[0](x, edge_index)), edge_index))
+
+
+@pytest.mark.parametrize("model", ["gcn", "sage", "gat"])
+def test_training_follows_the_plain_path(model):
+    options = (f"model={model}", "dataset.num_nodes=200", "trainer.epochs=15", "model.dropout=0")
+    fast, plain = (fit(*options, f"fast={fast}")[1].curves for fast in ("true", "false"))
+    assert fast["loss/train"] == pytest.approx(plain["loss/train"], rel=1e-3)
+
+
+@pytest.mark.parametrize("model", ["gcn", "sage", "gat"])
+def test_messages_follow_the_edges(model):
+    x = np.random.default_rng(0).normal(size=(3, 4))
+
+    def out(changed):
+        data = dataset([(0, 1), (1, 2)], x + (np.arange(3) == changed)[:, None])
+        return encoder(data, f"model={model}").eval()(view(data))
+
+    assert torch.equal(out(None)[0], out(2)[0])
+    assert not torch.allclose(out(None)[2], out(0)[2])
+
+
+@pytest.mark.parametrize("model", ["gcn", "sage", "gat"])
+def test_nothing_of_an_earlier_graph_is_kept(model):
+    a, b = random_graph(1), random_graph(2)
+    used, fresh = encoder(a, f"model={model}").eval(), encoder(a, f"model={model}").eval()
+    used(view(a))
+    assert torch.equal(used(view(b)), fresh(view(b)))

@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from kit import DEVICES, best, config, fit, same
+
+from gnnbench.errors import UserError
+from gnnbench.jobs import build
+from gnnbench.training.trainer import outputs
+
+SMALL = ("dataset.num_nodes=400", "trainer.epochs=30")
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_edges_help_on_the_generated_graph(device):
+    mlp, *others = (
+        best(
+            fit(f"model={model}", "dataset.num_nodes=1000", "trainer.epochs=60", f"device={device}")[1], "accuracy/val"
+        )
+        for model in ("mlp", "gcn", "sage", "gat")
+    )
+    assert min(others) > mlp + 0.15
+
+
+def test_test_labels_change_no_weight_and_no_epoch():
+    data = build.dataset(config(*SMALL))
+    given = (np.arange(400) // 5 % 3)[None].astype(np.int8)
+    shuffled = data.labels.y.copy()
+    shuffled[given[0] == 2] = np.random.default_rng(0).permutation(shuffled[given[0] == 2])
+    a, b = (
+        fit(*SMALL, "trainer.patience=5", data=replace(data, labels=replace(data.labels, y=y, splits=given)))[1]
+        for y in (data.labels.y, shuffled)
+    )
+    assert same(a.best_weights, b.best_weights) and (a.epoch, a.best_epoch) == (b.epoch, b.best_epoch)
+    assert a.curves["accuracy/test"] != b.curves["accuracy/test"]
+
+
+def test_it_stops_early_with_the_best_weights():
+    task, state = fit(*SMALL, "trainer.epochs=500", "trainer.patience=7", "optimizer.lr=0.1")
+    scores, _ = task.scores(outputs(state.network, task.eval_batches), ["accuracy"])
+    assert state.epoch == state.best_epoch + 7 < 500
+    assert scores["val"]["accuracy"] == max(state.curves["accuracy/val"])
+
+
+def test_other_ways_to_select_the_epoch():
+    state = fit(*SMALL, "optimizer.lr=0.5", "trainer.select=loss")[1]
+    assert best(state, "loss/val") == min(state.curves["loss/val"])
+    state = fit(*SMALL, "optimizer.lr=0.5", "metric=f1_macro")[1]
+    assert best(state, "f1_macro/val") == max(state.curves["f1_macro/val"])
+    assert fit(*SMALL, "optimizer.lr=0.5", "trainer.select=last")[1].best_epoch == 30
+
+
+def test_a_diverged_run_fails():
+    with pytest.raises(UserError, match="diverged"):
+        fit(*SMALL, "optimizer=sgd", "optimizer.lr=1e30")
+
+
+def test_clipping_bounds_a_step():
+    options = (*SMALL, "trainer.epochs=1", "optimizer=sgd", "optimizer.weight_decay=0", "trainer.clip_norm=1e-3")
+    a, b = (fit(*options, f"optimizer.lr={lr}")[1].best_weights for lr in (1, 2))
+    assert torch.cat([(a[name] - b[name]).flatten() for name in a]).norm() == pytest.approx(1e-3, rel=0.01)
+
+
+def test_schedulers_step_once_an_epoch():
+    state = fit(*SMALL, "trainer.epochs=5", "scheduler=step", "scheduler.step_size=2")[1]
+    assert state.curves["lr"] == [0.01, 0.01, 0.005, 0.005, 0.0025]
+
+
+def test_gcn_decays_its_first_layer_only():
+    state = fit(*SMALL, "trainer.epochs=1")[1]
+    assert [(group["weight_decay"], group["params"][1].shape) for group in state.optimizer.param_groups] == [
+        (5e-4, (16, 500)),
+        (0, (5, 16)),
+    ]
