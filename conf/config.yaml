@@ -10,7 +10,7 @@ defaults:
   - task: usual
   - optional recipe: ${model}_${dataset}
   - experiment: none
-  - optional recipe@experiment: ${experiment}_${model}
+  - optional recipe@_global_: ${experiment}_${model}
 
 seed: 0
 runs: 1 # with seeds seed, seed + 1, ...
@@ -36,4 +36,15 @@ output_dir: outputs
 # What goes with each task. Data sets and models may change it, and the command line has the last word.
 usual:
   task: node
+  tasks: [node, edge, link, graph, forecast]
+  channels: ${oc.select:model.hidden_channels,64}
   node: {model: gcn, split: auto, loader: full, val: 0.2, test: 0.2}
+  edge: {model: gcn, split: auto, loader: full, val: 0.2, test: 0.2}
+  link: {model: gcn, split: random, loader: full, val: 0.05, test: 0.1}
+  graph: {model: gcn, split: auto, loader: batches, val: 0.1, test: 0.1}
+  forecast: {model: stgnn, split: time, loader: batches, val: 0.1, test: 0.2}
+
+# The tasks that the model can do, and why not the others.
+fits:
+  tasks: [node, edge, link, graph]
+  because: it has no network over time. Use model=stgnn, which takes any conv

@@ -49,6 +49,18 @@ def test_values_of_one_job_do_not_reach_the_next():
     assert config("model=gat")["model"]["conv"]["dropout"] == 0.6
 
 
+def test_the_tutorial_is_the_classroom_demo():
+    demo = config("experiment=tutorial", "model=gat")
+    assert (demo["model"]["conv"]["heads"], demo["model"]["conv"]["dropout"], demo["optimizer"]["lr"]) == (1, 0, 0.01)
+
+
+def test_a_misspelt_section_in_a_file_is_not_ignored(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/mine.yaml").write_text("# @package _global_\ntraner: {epochs: 3}")
+    with pytest.raises(UserError, match="Did you mean 'trainer'"):
+        Composer([tmp_path]).compose(["experiment=mine"])
+
+
 def test_paths_need_no_quotes():
     assert config("output_dir=résultats (1)/l'été")["output_dir"] == "résultats (1)/l'été"
 

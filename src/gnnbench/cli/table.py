@@ -20,6 +20,8 @@ def print_result(result: Result) -> None:
     table = Table("", "train", "val", "test", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for metric in sorted(first["val"], key=lambda name: name != result["metric"]):
         table.add_row(metric, *(_cell([run[split][metric] for run in runs]) for split in ("train", "val", "test")))
+    for name, scores in first.get("baselines", {}).items():
+        table.add_row(f"{result['metric']} of {name}", *(_cell([part[result["metric"]]]) for part in scores.values()))
     console = Console(markup=False, highlight=False)
     cost = f"{result['device']}, {result['seconds']['train']:.1f} s"
     console.print(f"\n{result['model']} on {result['dataset']} ({cost}): {about}")

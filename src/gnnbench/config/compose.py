@@ -79,7 +79,9 @@ class Composer:
             ) from error
         except (HydraException, OmegaConfBaseException, YAMLError) as error:
             raise UserError(f"Cannot compose the config: {str(error) or error.__cause__}") from error
-        del config["usual"]
+        names, fits = config["names"], config.pop("fits")
+        if names["task"] in config.pop("usual")["tasks"] and names["task"] not in fits["tasks"]:
+            raise UserError(f"model={names['model']} does not fit task={names['task']}: {fits['because']}.")
         check(config)
         config["data_dir"] = str(Path(config["data_dir"]).expanduser().resolve())
         return config | {"overrides": list(arguments), "cwd": os.fspath(Path.cwd())}

@@ -17,13 +17,15 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 RULES: dict[Any, str] = {
     bool: """fast normalize_features model.embed model.conv.bias model.conv.improved model.conv.add_self_loops
-        model.conv.concat model.conv.root_weight model.conv.project model.conv.normalize""",
+        model.conv.concat model.conv.root_weight model.conv.project model.conv.normalize
+        model.conv.train_eps dataset.attributes""",
     str: "data_dir output_dir model.activation",
     str | None: "metric mirror",
     Seed: "seed dataset.seed",
     Count: """runs trainer.epochs model.hidden_channels model.num_layers model.output_heads model.conv.heads
         dataset.num_nodes dataset.num_classes dataset.num_features dataset.num_words scheduler.T_max
-        scheduler.step_size scheduler.patience""",
+        scheduler.step_size scheduler.patience task.channels task.stages task.window task.horizon
+        dataset.num_graphs dataset.num_steps""",
     Count | None: "trainer.patience loader.batch_size",
     Count | Literal["auto"]: "workers threads",
     Annotated[int, Field(ge=2)]: "split.folds",
@@ -31,12 +33,15 @@ RULES: dict[Any, str] = {
     Positive | None: "trainer.clip_norm split.train",
     NonNegative: "optimizer.weight_decay checkpoint_seconds dataset.degree scheduler.eta_min model.conv.negative_slope",
     NonNegative | None: "optimizer.inner_weight_decay",
-    Rate: "model.dropout model.conv.dropout optimizer.momentum scheduler.factor",
+    Rate: "model.dropout model.conv.dropout optimizer.momentum scheduler.factor task.dropout",
     Rate | None: "model.input_dropout",
     Share: "dataset.homophily",
     Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]: "device",
     Literal["metric", "loss", "last"]: "trainer.select",
-    Literal["batch", "layer", None]: "model.norm",
+    Literal["batch", "layer", None]: "model.norm model.conv.norm",
+    Literal["auto", "dot", "mlp"]: "task.head",
+    Literal["sum", "mean", "max", "hierarchical"]: "task.pool",
+    Literal["conv", "gru"]: "model.temporal",
     Literal[False, True, "linear"]: "model.skip",
     Literal["cat", "max", "lstm", None]: "model.jumping_knowledge",
     Literal["conv", "linear", "mlp"]: "model.head",
@@ -46,6 +51,9 @@ KINDS = {key: kind for kind, keys in RULES.items() for key in keys.split()}
 
 
 def check(config: dict[str, Any]) -> None:
+    top_level = {key.partition(".")[0] for key in KINDS} | {"names"}
+    for key in config.keys() - top_level:
+        raise UserError(f"A config file sets '{key}', which nothing reads.{did_you_mean(key, top_level)}")
     flat = flatten(config)
     for key, value in flat.items():
         # Someone else's class may give a name like `norm` or `seed` a meaning of its own.

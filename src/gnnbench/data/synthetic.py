@@ -1,5 +1,7 @@
 """Generated data sets, which need no download. Each takes time linear in its size."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy.sparse as sp
 from numpy import ndarray
@@ -27,6 +29,38 @@ def citations(
     x.sum_duplicates()
     labels = Labels("node", "classes", y, [f"topic{k}" for k in range(num_classes)])
     return Dataset(num_nodes, undirected(citing, cited, num_nodes), x, labels=labels)
+
+
+def edges(num_nodes: int, seed: int) -> Dataset:
+    """A citation graph in which each edge's class says whether its ends share a topic."""
+    data = citations(num_nodes, num_classes=3, num_features=100, num_words=60, degree=8, homophily=0.4, seed=seed)
+    assert data.labels is not None
+    pairs = data.edge_index[:, data.edge_index[0] < data.edge_index[1]]
+    y = np.equal(*data.labels.y[pairs]).astype(np.int64)
+    return replace(data, labels=Labels("edge", "classes", y, ["across", "within"], pairs=pairs))
+
+
+def graphs(num_graphs: int, seed: int) -> Dataset:
+    """Rings of nodes in two colours, which either alternate or form two arcs. Only the edges tell which."""
+    rng = np.random.default_rng(seed)
+    y, sizes = np.arange(num_graphs) % 2, 2 * rng.integers(3, 9, num_graphs)
+    batch = np.arange(num_graphs).repeat(sizes)
+    node, first, size = np.arange(len(batch)), (sizes.cumsum() - sizes)[batch], sizes[batch]
+    colour = np.where(y[batch], 2 * (node - first) // size, (node - first) % 2)
+    edge_index = undirected(node, first + (node - first + 1) % size, len(node))
+    labels = Labels("graph", "classes", y, ["alternating", "arcs"])
+    return Dataset(len(node), edge_index, np.eye(2, dtype=np.float32)[colour], labels=labels, batch=batch)
+
+
+def series(num_nodes: int, num_steps: int, seed: int) -> Dataset:
+    """Noise that travels around a one-way ring, a node a step, with a few readings lost."""
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(num_steps, num_nodes)).astype(np.float32)
+    for step in range(1, num_steps):
+        values[step] += 0.9 * np.roll(values[step - 1], 1)
+    values[rng.random(values.shape) < 0.01] = np.nan
+    node = np.arange(num_nodes)
+    return Dataset(num_nodes, np.stack([node, np.roll(node, -1)]), directed=True, series=50 + 10 * values)
 
 
 def undirected(a: ndarray, b: ndarray, num_nodes: int) -> ndarray:

@@ -3,15 +3,23 @@
 from typing import Any
 
 from torch import nn
-from torch_geometric.nn import GATConv, Linear, SAGEConv
+from torch_geometric.nn import GATConv, GINConv, Linear, SAGEConv
 
-from gnnbench.fast.convs import FastGCN, FastSAGE
+from gnnbench.fast.convs import FastGCN, FastGIN, FastSAGE
 from gnnbench.fast.dropout import FastDropout
 from gnnbench.fast.gat import FastGAT
+from gnnbench.fast.pairs import FastPairDot
 from gnnbench.models.convs import GCN
 from gnnbench.models.encoder import Encoder
+from gnnbench.models.heads import PairDot
 
-STAND_INS: dict[type, Any] = {GCN: FastGCN, SAGEConv: FastSAGE, GATConv: FastGAT}
+STAND_INS: dict[type, Any] = {
+    GCN: FastGCN,
+    SAGEConv: FastSAGE,
+    GATConv: FastGAT,
+    GINConv: FastGIN,
+    PairDot: FastPairDot,
+}
 
 
 def accelerate(module: Any) -> None:
@@ -20,7 +28,7 @@ def accelerate(module: Any) -> None:
     Leaves are matched on exact type and options. The inside of a user's own conv or model stays as written.
     """
     stand_in = STAND_INS.get(type(module))
-    if stand_in and module.flow == "source_to_target" and stand_in.supports(module):
+    if stand_in and getattr(module, "flow", None) != "target_to_source" and stand_in.supports(module):
         module.__class__ = stand_in
     if type(module) is nn.Dropout:
         module.__class__ = FastDropout

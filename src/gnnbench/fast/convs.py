@@ -2,9 +2,10 @@
 
 from typing import Any
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch_geometric.nn import SAGEConv
+from torch_geometric.nn import GINConv, SAGEConv
 
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency, neighbours
@@ -44,3 +45,17 @@ class FastSAGE(BlockConv, SAGEConv):
         if self.root_weight:
             out = out.add_(self.lin_r(x[: block.num_out]))
         return F.normalize(out, dim=-1) if self.normalize else out
+
+
+class FastGIN(BlockConv, GINConv):
+    def forward(self, x: Any, block: Block) -> Tensor:
+        matrix = block.matrix(neighbours, "sum")
+        if isinstance(x, Tensor):
+            return self.nn(torch.addcmul(matrix @ x, x[: block.num_out], 1 + self.eps))
+        first, *rest = self.nn
+        x = F.linear(x, first.weight)
+        return nn.Sequential(*rest)(plus(torch.addcmul(matrix @ x, x[: block.num_out], 1 + self.eps), first.bias))
+
+    @staticmethod
+    def supports(conv: Any) -> bool:
+        return conv.aggr == "add" and type(conv.nn) is nn.Sequential and type(conv.nn[0]) is nn.Linear

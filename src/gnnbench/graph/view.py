@@ -1,6 +1,7 @@
 """What a batch asks of an encoder: the states of some nodes."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -45,16 +46,22 @@ class View:
             self._inputs[reach, sparse] = self._cut(reach, sparse)
         return self._inputs[reach, sparse]
 
+    @cached_property
+    def block(self) -> Block:
+        """All that the nodes could depend on."""
+        if self.closed:
+            return neighbourhood(self.graph, self.nodes, 2 if self.graph.data.num_virtual else 1)[0]
+        return Block.whole(self.graph)
+
     def _cut(self, reach: Reach, sparse: bool) -> Inputs:
         graph, rows = self.graph, slice(len(self.nodes))
         if self.closed:
-            block, _ = neighbourhood(graph, self.nodes, 2 if graph.data.num_virtual else 1)
-            return Inputs(graph.features(block.nodes, sparse), [block], rows)
+            return Inputs(graph.features(self.block.nodes, sparse), [self.block], rows)
         # Renumbering the nodes costs locality, so it has to save some rows.
         if reach is None or len(self.nodes) > 0.9 * graph.num_nodes:
             in_order = np.array_equal(self.nodes, np.arange(len(self.nodes)))
             picked = rows if in_order else torch.from_numpy(self.nodes).to(graph.device)
-            return Inputs(graph.features(None, sparse), [Block.whole(graph)], picked)
+            return Inputs(graph.features(None, sparse), [self.block], picked)
         block, sizes = neighbourhood(graph, self.nodes, sum(reach))
         distances = [*accumulate(reversed(reach), initial=0)][::-1]
         blocks = [block.prefix(sizes[far], sizes[near]) for far, near in pairwise(distances)]

@@ -81,6 +81,12 @@ def _save(folder: RunFolder, data: Dataset, task: Task, state: State, scores: di
         "split": task.fingerprint,
         "sizes": {name: len(examples.y) for name, examples in task.examples.items()},
     }
+    if baselines := task.baselines():
+        scored = {
+            name: task.scores(torch.from_numpy(out).to(task.setup.device), task.metrics)[0]
+            for name, out in baselines.items()
+        }
+        run["baselines"] = _without_nan(scored)
     shared = {
         "metric": task.metric,
         "data": fingerprint(data),

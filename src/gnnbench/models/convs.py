@@ -3,14 +3,15 @@
 from typing import Any
 
 from torch import Tensor, nn
-from torch_geometric.nn import GATConv, GCNConv, Linear, SAGEConv
+from torch_geometric.nn import GATConv, GCNConv, GINConv, GINEConv, Linear, SAGEConv
 
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency
 from gnnbench.models.encoder import call
+from gnnbench.models.layers import mlp
 
 # How many hops these exact types look. They read nothing else, not even a neighbour's degree.
-HOPS: dict[type, int] = {nn.Linear: 0, Linear: 0, SAGEConv: 1, GATConv: 1}
+HOPS: dict[type, int] = {nn.Linear: 0, Linear: 0, SAGEConv: 1, GATConv: 1, GINEConv: 1}
 
 
 class BlockConv:
@@ -60,3 +61,13 @@ class GCN(GCNConv):
 
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
         return super().forward(x, *adjacency(edge_index, edge_weight, len(x), self.normalization, self.loop))
+
+
+def gin(
+    in_channels: int, out_channels: int, norm: str | None, train_eps: bool, edge_dim: int | None = None
+) -> nn.Module:
+    """GIN with a two-layer MLP, or GINE where edges have features."""
+    network = mlp([in_channels, out_channels, out_channels], norm=norm)
+    if edge_dim is None:
+        return GINConv(network, train_eps=train_eps)
+    return GINEConv(network, train_eps=train_eps, edge_dim=edge_dim)

@@ -16,12 +16,16 @@ Moments = dict[str, list[float]]
 
 
 def with_default_features(data: Dataset) -> Dataset:
-    """One-hot degrees for data with no features; on a single graph, one-hot ids as well."""
+    """One-hot degrees for data with no features; on a single graph, one-hot ids as well.
+
+    Where nodes are to be labelled from edge features, ids would only be learnt by heart.
+    """
     if data.x is not None:
         return data
     degree = np.bincount(data.edge_index[1], minlength=data.num_nodes).clip(max=MAX_DEGREE)
     x = sp.eye_array(MAX_DEGREE + 1, dtype=np.float32, format="csr")[degree]
-    if data.batch is None:
+    from_edges = data.edge_attr is not None and data.labels is not None and data.labels.level == "node"
+    if data.batch is None and not from_edges:
         x = sp.hstack([x, sp.eye_array(data.num_nodes, dtype=np.float32, format="csr")], format="csr")
     return replace(data, x=x)
 

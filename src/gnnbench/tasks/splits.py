@@ -60,6 +60,12 @@ def kfold(strata: ndarray, given: ndarray | None, seed: int, folds: int, val: fl
     return *_cut(order, None, round(val * len(order)), 0)[:2], np.sort(test)
 
 
+def time(strata: ndarray, given: ndarray | None, seed: int, val: float, test: float) -> Parts:
+    """The earliest items train, and the latest test."""
+    val_start, test_start = (int(max(share, 0) * len(strata) + 1e-9) for share in (1 - val - test, 1 - test))
+    return np.arange(val_start), np.arange(val_start, test_start), np.arange(test_start, len(strata))
+
+
 def _shuffled_within_strata(strata: ndarray, seed: int) -> tuple[ndarray, ndarray, ndarray]:
     """The labelled items, class by class; each one's place within its class; and the size of its class."""
     order = np.random.default_rng(seed).permutation(np.flatnonzero(strata >= 0))

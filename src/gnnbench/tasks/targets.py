@@ -78,6 +78,19 @@ class Flags(Target):
         return expit(out)
 
 
+class Links(Flags):
+    @property
+    def metrics(self) -> list[str]:
+        return ["roc_auc", "average_precision", "mrr", "hits@10", "hits@50"]
+
+    def loss(self, out: Tensor, y: Tensor) -> Tensor:
+        return F.binary_cross_entropy_with_logits(out, y)
+
+    def score(self, metric: str, out: ndarray, y: ndarray) -> float:
+        name, *k = metric.split("@")
+        return getattr(metrics, name)(out[:, 0], y[:, 0] == 1, *map(int, k))
+
+
 @dataclass
 class Values(Target):
     """Regression. The network works in standard units; scores are in the data's, as means over the columns."""

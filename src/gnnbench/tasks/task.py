@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -34,6 +34,7 @@ class Setup:
     metric: str | None = None
     batch_size: int | None = None
     transform: Callable[[Dataset], Dataset] = lambda data: data
+    augment: Sequence[Callable[[Dataset], Dataset]] = ()
     fitted: dict[str, Any] = field(default_factory=dict)  # JSON: filled by training, and given back to predict
 
 
@@ -45,6 +46,7 @@ class Examples(NamedTuple):
 class Batch(NamedTuple):
     view: View
     head: tuple[Any, ...] = ()  # the head's arguments after the nodes' states
+    encoder: tuple[Any, ...] = ()  # the encoder's after the view
 
 
 class Network(nn.Module):
@@ -53,7 +55,7 @@ class Network(nn.Module):
         self.encoder, self.head = encoder, head
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.head(self.encoder(batch.view), *batch.head)
+        return self.head(self.encoder(batch.view, *batch.encoder), *batch.head)
 
 
 class Task(ABC):
@@ -62,6 +64,8 @@ class Task(ABC):
     graph: Graph
     target: Target
     examples: dict[str, Examples]
+    fixed_examples = True  # whether `train_examples` is the same every epoch
+    disjoint_batches = False  # whether no node is in two batches of an epoch
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -75,12 +79,30 @@ class Task(ABC):
 
     def train_batches(self) -> Iterator[tuple[Batch, Tensor]]:
         """An epoch's batches, with their targets."""
-        if self.setup.batch_size is None:
+        size = self.setup.batch_size
+        if size is None and self.fixed_examples and not self.setup.augment:
             yield self._full_batch
             return
-        items, y = self.examples["train"]
-        for chunk in np.array_split(torch.randperm(len(y)).numpy(), math.ceil(len(y) / self.setup.batch_size)):
-            yield self.batch(self.graph, items[chunk]), self.encoded(y[chunk])
+        (items, y), graph = self.train_examples(), None
+        # Batches of equal size: a last one of a single item would upset batch norm.
+        chunks: Any = np.array_split(torch.randperm(len(y)).numpy(), math.ceil(len(y) / size)) if size else [...]
+        for chunk in chunks:
+            if graph is None or not self.disjoint_batches:
+                graph = self.augmented()
+            yield self.batch(graph, items[chunk]), self.encoded(y[chunk])
+
+    def train_examples(self) -> Examples:
+        return self.examples["train"]
+
+    def augmented(self) -> Graph:
+        data = self.graph.data
+        for step in self.setup.augment:
+            data = step(data)
+        return self.graph if data is self.graph.data else Graph(data, self.setup.device)
+
+    def baselines(self) -> dict[str, ndarray]:
+        """The outputs of simple methods for `eval_items`, to be scored beside the model."""
+        return {}
 
     def batches(self, items: ndarray) -> Iterator[Batch]:
         """Batches to predict `items`. With no gradients to keep they can be larger than in training."""
@@ -88,9 +110,13 @@ class Task(ABC):
         return (self.batch(self.graph, items[start : start + size]) for start in range(0, len(items), size))
 
     @cached_property
-    def eval_batches(self) -> Iterable[Batch]:
+    def eval_items(self) -> ndarray:
         """The three splits end to end."""
-        return list(self.batches(np.concatenate([examples.items for examples in self.examples.values()])))
+        return np.concatenate([examples.items for examples in self.examples.values()])
+
+    @cached_property
+    def eval_batches(self) -> Iterable[Batch]:
+        return list(self.batches(self.eval_items))
 
     def loss(self, network: Network, batch: Batch, y: Tensor) -> Tensor:
         loss = self.target.loss(network(batch), y)
@@ -128,10 +154,10 @@ class Task(ABC):
     def encoded(self, y: ndarray) -> Tensor:
         return torch.from_numpy(self.target.encode(y)).to(self.setup.device)
 
-    def make_encoder(self, model: Factory, out_channels: int) -> Encoder:
+    def make_encoder(self, model: Factory, out_channels: int, **facts: int) -> Encoder:
         data: Any = self.graph.data
         edge_dim = None if data.edge_attr is None else data.edge_attr.shape[1]
-        return make_encoder(model, data.x.shape[1], out_channels, edge_dim=edge_dim, num_nodes=data.num_nodes)
+        return make_encoder(model, data.x.shape[1], out_channels, edge_dim=edge_dim, num_nodes=data.num_nodes, **facts)
 
     def fit(self, name: str, compute: Callable[[], Any]) -> Any:
         """What training computed under this name."""

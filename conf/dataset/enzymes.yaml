@@ -1,0 +1,4 @@
+defaults: [tu, _self_]
+
+name: ENZYMES
+attributes: true

@@ -1,0 +1,3 @@
+defaults: [tu, _self_]
+
+name: MUTAG

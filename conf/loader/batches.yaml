@@ -1,0 +1,2 @@
+# Shuffled mini-batches of graphs or windows.
+batch_size: 32

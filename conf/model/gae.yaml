@@ -1,0 +1,13 @@
+# @package _global_
+# Kipf and Welling 2016.
+defaults: [gcn, _self_]
+
+model:
+  hidden_channels: 32
+normalize_features: false
+usual:
+  task: link
+  channels: 16
+fits:
+  tasks: [link]
+  because: an auto-encoder learns to give back the links. Use model=gcn for the same encoder

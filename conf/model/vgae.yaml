@@ -1,0 +1,5 @@
+# @package _global_
+defaults: [gae, _self_]
+
+model:
+  _target_: gnnbench.models.vgae.Variational

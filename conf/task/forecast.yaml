@@ -1,0 +1,3 @@
+_target_: gnnbench.tasks.forecast.ForecastTask
+window: 12 # steps in
+horizon: 3 # steps out

@@ -1,0 +1,3 @@
+_target_: gnnbench.tasks.link.LinkTask
+channels: ${usual.channels} # of the node states that the head reads
+head: auto # dot, or mlp on a directed graph

@@ -1,0 +1,36 @@
+"""Labels on whole graphs. A mini-batch is cut out of the one large graph that holds them all."""
+
+import numpy as np
+import torch
+from numpy import ndarray
+
+from gnnbench.data.dataset import Dataset
+from gnnbench.graph.graph import Graph
+from gnnbench.graph.neighbourhood import ranges
+from gnnbench.graph.view import View
+from gnnbench.models.heads import GraphHead
+from gnnbench.tasks.task import Batch, Factory, Network, Setup, Task, labels_on
+
+
+class GraphTask(Task):
+    disjoint_batches = True
+
+    def __init__(self, data: Dataset, setup: Setup, channels: int, pool: str, stages: int, dropout: float) -> None:
+        super().__init__(setup)
+        self.channels, self.head_options = channels, (pool, stages, dropout)
+        labels = labels_on("graph", data)
+        assert data.batch is not None
+        self.use_labels(labels)
+        self.use_graph(data, seen=lambda changed: np.isin(np.asarray(changed.batch), self.examples["train"].items))
+        self.members = np.argsort(data.batch, kind="stable")
+        self.ptr = np.concatenate([[0], np.bincount(data.batch, minlength=len(labels.y)).cumsum()])
+
+    def network(self, model: Factory) -> Network:
+        head = GraphHead(self.channels, self.target.channels, *self.head_options)
+        return Network(self.make_encoder(model, self.channels), head)
+
+    def batch(self, graph: Graph, items: ndarray) -> Batch:
+        sizes, positions = ranges(self.ptr, items)
+        view = View(graph, self.members[positions], closed=True)
+        batch = torch.from_numpy(np.repeat(np.arange(len(items)), sizes)).to(graph.device)
+        return Batch(view, (batch, len(items), view))

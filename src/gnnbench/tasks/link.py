@@ -1,0 +1,74 @@
+"""Predict which pairs of nodes are joined, from a graph whose held-out links are gone."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy import ndarray
+
+from gnnbench.data.dataset import SPLITS, Dataset
+from gnnbench.errors import UserError
+from gnnbench.graph.graph import Graph
+from gnnbench.models.heads import PairDot, PairMLP
+from gnnbench.tasks.edge import PairTask
+from gnnbench.tasks.negatives import PairSet, pair_keys
+from gnnbench.tasks.targets import Links
+from gnnbench.tasks.task import Batch, Examples, Factory, Network, Setup
+
+
+class LinkTask(PairTask):
+    """Links are split as unordered pairs, so no held-out one stays behind reversed or repeated."""
+
+    fixed_examples = False
+
+    def __init__(self, data: Dataset, setup: Setup, channels: int, head: str) -> None:
+        super().__init__(setup)
+        if data.batch is not None:
+            raise UserError("task=link needs one graph, and this data is a set of graphs.")
+        self.channels, self.target = channels, Links(1)
+        self.head = head if head != "auto" else "mlp" if data.directed else "dot"  # a dot product has no direction
+        size, (source, destination) = data.num_nodes, data.edge_index
+        keys = pair_keys(source, destination, size)
+        links = np.unique(keys[source != destination])
+        train, val, test = (links[part] for part in self.split(np.zeros(len(links), np.int64), None, "links"))
+
+        kept = ~np.isin(keys, np.concatenate([val, test]))
+        edges = {name: getattr(data, name) for name in ("edge_weight", "edge_attr")}
+        edges = {name: array[kept] for name, array in edges.items() if array is not None}
+        self.use_graph(replace(data, edge_index=data.edge_index[:, kept], labels=None, **edges))
+        # Training may draw a held-out link as a negative: avoiding them would reveal them.
+        self.known = PairSet(np.unique(keys[kept & (source != destination)]), size)
+
+        def positives(chosen: ndarray) -> ndarray:
+            if data.directed:
+                chosen = np.unique((source * size + destination)[np.isin(keys, chosen)])
+            return np.stack(np.divmod(chosen, size), axis=1)
+
+        self.positives, rng = positives(train), np.random.default_rng(setup.seed)
+        held_out = [positives(val), positives(test)]
+        negatives = PairSet(links, size).distinct_others([*map(len, held_out), len(self.positives)], rng)
+        examples = map(_examples, [self.positives, *held_out], [negatives[2], *negatives[:2]])
+        self.examples = dict(zip(SPLITS, examples, strict=True))
+
+    @property
+    def metrics(self) -> list[str]:
+        asked = self.setup.metric or ""
+        return self.target.metrics + [asked] * (
+            asked.startswith("hits@") and asked[5:].isdigit() and asked not in self.target.metrics
+        )
+
+    def network(self, model: Factory) -> Network:
+        head = PairDot() if self.head == "dot" else PairMLP(self.channels, 1, 0, self.graph.data.directed)
+        return Network(self.make_encoder(model, self.channels), head)
+
+    def batch(self, graph: Graph, items: ndarray) -> Batch:
+        return self.pair_batch(graph, items)
+
+    def train_examples(self) -> Examples:
+        rng = np.random.default_rng(int(torch.randint(2**62, ())))
+        return _examples(self.positives, self.known.others(len(self.positives), rng))
+
+
+def _examples(positives: ndarray, negatives: ndarray) -> Examples:
+    y = np.repeat(np.array([[1], [0]], np.float32), [len(positives), len(negatives)], axis=0)
+    return Examples(np.concatenate([positives, negatives]), y)
