@@ -1,6 +1,8 @@
 # Later entries win. The loader, split, task and model take their options from `usual` below, unless chosen.
 defaults:
   - _self_
+  - transform: all
+  - augmentation: all
   - optimizer: adam
   - scheduler: none
   - loader: null
@@ -15,7 +17,9 @@ defaults:
 seed: 0
 runs: 1 # with seeds seed, seed + 1, ...
 metric: null # selects the epoch; null is the target's usual one
-normalize_features: false # divide each row by its sum
+normalize_features: false # divide each row by its sum, before any transforms
+transforms: [] # applied once; their options are in transform/all.yaml
+augment: [] # drawn for each training step; their options are in augmentation/all.yaml
 
 trainer:
   epochs: 200

@@ -47,9 +47,7 @@ def test_sampling_every_source_is_exact(dataset, directed):
 
 
 @pytest.mark.parametrize("name", ["betweenness", "closeness", "eigenvector_centrality"])
-def test_estimates_are_close_repeatable_and_announced_even_from_the_cache(
-    step, dataset, name, caplog, tmp_path
-):
+def test_estimates_are_close_repeatable_and_announced_even_from_the_cache(step, dataset, name, caplog, tmp_path):
     graph = nx.barabasi_albert_graph(200, 2, seed=0)
     data, transform = dataset(graph), step(name, max_work=80_000)
     with caplog.at_level(logging.INFO):

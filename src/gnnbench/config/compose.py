@@ -83,6 +83,13 @@ class Composer:
         if names["task"] in config.pop("usual")["tasks"] and names["task"] not in fits["tasks"]:
             raise UserError(f"model={names['model']} does not fit task={names['task']}: {fits['because']}.")
         check(config)
+        for key, section in (("transforms", "transform"), ("augment", "augmentation")):
+            for name in set(config[key]) - config[section].keys():
+                raise UserError(
+                    f"{key} has no '{name}'.{did_you_mean(name, config[section])} Choose from: "
+                    f"{', '.join(config[section])}."
+                )
+            config[section] = {name: config[section][name] for name in config[key]}
         config["data_dir"] = str(Path(config["data_dir"]).expanduser().resolve())
         return config | {"overrides": list(arguments), "cwd": os.fspath(Path.cwd())}
 

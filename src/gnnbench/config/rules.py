@@ -18,24 +18,28 @@ Share = Annotated[float, Field(ge=0, le=1)]
 RULES: dict[Any, str] = {
     bool: """fast normalize_features model.embed model.conv.bias model.conv.improved model.conv.add_self_loops
         model.conv.concat model.conv.root_weight model.conv.project model.conv.normalize
-        model.conv.train_eps dataset.attributes""",
+        model.conv.train_eps dataset.attributes model.global_state""",
     str: "data_dir output_dir model.activation",
     str | None: "metric mirror",
+    list[str]: "transforms augment",
     Seed: "seed dataset.seed",
     Count: """runs trainer.epochs model.hidden_channels model.num_layers model.output_heads model.conv.heads
         dataset.num_nodes dataset.num_classes dataset.num_features dataset.num_words scheduler.T_max
         scheduler.step_size scheduler.patience task.channels task.stages task.window task.horizon
-        dataset.num_graphs dataset.num_steps""",
+        dataset.num_graphs dataset.num_steps model.hops model.max_iterations model.updates model.eval_updates
+        dataset.num_chains dataset.length""",
+    Annotated[int, Field(ge=0)]: "model.conv.degree",
     Count | None: "trainer.patience loader.batch_size",
     Count | Literal["auto"]: "workers threads",
     Annotated[int, Field(ge=2)]: "split.folds",
-    Positive: "optimizer.lr optimizer.eps split.val split.test scheduler.gamma",
+    Positive: "optimizer.lr optimizer.eps split.val split.test scheduler.gamma model.tolerance model.conv.theta",
     Positive | None: "trainer.clip_norm split.train",
     NonNegative: "optimizer.weight_decay checkpoint_seconds dataset.degree scheduler.eta_min model.conv.negative_slope",
     NonNegative | None: "optimizer.inner_weight_decay",
-    Rate: "model.dropout model.conv.dropout optimizer.momentum scheduler.factor task.dropout",
+    Rate: "model.dropout model.conv.dropout optimizer.momentum scheduler.factor task.dropout model.contraction",
     Rate | None: "model.input_dropout",
-    Share: "dataset.homophily",
+    Share: """dataset.homophily model.alpha model.conv.alpha model.sample augmentation.drop_edges.p
+        augmentation.drop_nodes.p augmentation.mask_features.p""",
     Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]: "device",
     Literal["metric", "loss", "last"]: "trainer.select",
     Literal["batch", "layer", None]: "model.norm model.conv.norm",
@@ -45,13 +49,15 @@ RULES: dict[Any, str] = {
     Literal[False, True, "linear"]: "model.skip",
     Literal["cat", "max", "lstm", None]: "model.jumping_knowledge",
     Literal["conv", "linear", "mlp"]: "model.head",
-    Literal["sym", "row", None]: "model.conv.normalization",
+    Literal["sym", "row", None]: "model.normalization model.conv.normalization",
+    Literal["none", "nodes_first", "edges_first", "weave"]: "model.order",
+    Literal["sum", "mean", "max"]: "model.aggr",
 }
 KINDS = {key: kind for kind, keys in RULES.items() for key in keys.split()}
 
 
 def check(config: dict[str, Any]) -> None:
-    top_level = {key.partition(".")[0] for key in KINDS} | {"names"}
+    top_level = {key.partition(".")[0] for key in KINDS} | {"names", "transform"}
     for key in config.keys() - top_level:
         raise UserError(f"A config file sets '{key}', which nothing reads.{did_you_mean(key, top_level)}")
     flat = flatten(config)

@@ -1,6 +1,6 @@
 """The one form that all data takes between its source and a task."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -60,6 +60,11 @@ class Dataset:
     node_ids: np.ndarray | None = None  # the user's own, as typed
     graph_ids: np.ndarray | None = None
     encoding: dict[str, Any] = field(default_factory=dict)  # JSON: how a user's columns became arrays
+
+    def with_edges(self, kept: np.ndarray) -> "Dataset":
+        """A copy with only the edges that `kept` [E] marks."""
+        weight, attr = (None if array is None else array[kept] for array in (self.edge_weight, self.edge_attr))
+        return replace(self, edge_index=self.edge_index[:, kept], edge_weight=weight, edge_attr=attr)
 
     @property
     def num_graphs(self) -> int:

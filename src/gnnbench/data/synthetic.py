@@ -52,6 +52,17 @@ def graphs(num_graphs: int, seed: int) -> Dataset:
     return Dataset(len(node), edge_index, np.eye(2, dtype=np.float32)[colour], labels=labels, batch=batch)
 
 
+def chains(num_chains: int, length: int, seed: int) -> Dataset:
+    """Paths whose class is written on their first node only, so the last is `length - 1` hops from it."""
+    node = np.arange(num_chains * length)
+    y = np.random.default_rng(seed).integers(2, size=num_chains).repeat(length)
+    x = np.eye(2, dtype=np.float32)[y] * (node % length == 0)[:, None]
+    later = node[node % length > 0]
+    return Dataset(
+        len(node), undirected(later - 1, later, len(node)), x, labels=Labels("node", "classes", y, ["a", "b"])
+    )
+
+
 def series(num_nodes: int, num_steps: int, seed: int) -> Dataset:
     """Noise that travels around a one-way ring, a node a step, with a few readings lost."""
     rng = np.random.default_rng(seed)

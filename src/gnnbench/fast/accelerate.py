@@ -3,21 +3,29 @@
 from typing import Any
 
 from torch import nn
-from torch_geometric.nn import GATConv, GINConv, Linear, SAGEConv
+from torch_geometric.nn import APPNP, GATConv, GATv2Conv, GCN2Conv, GINConv, Linear, SAGEConv, SGConv
 
 from gnnbench.fast.convs import FastGCN, FastGIN, FastSAGE
 from gnnbench.fast.dropout import FastDropout
-from gnnbench.fast.gat import FastGAT
+from gnnbench.fast.gat import FastGAT, FastGATv2
 from gnnbench.fast.pairs import FastPairDot
+from gnnbench.fast.spectral import FastAPPNP, FastCheb, FastGCNII, FastPropagate, FastSGC
 from gnnbench.models.convs import GCN
 from gnnbench.models.encoder import Encoder
 from gnnbench.models.heads import PairDot
+from gnnbench.models.spectral import Cheb, Propagate
 
 STAND_INS: dict[type, Any] = {
     GCN: FastGCN,
     SAGEConv: FastSAGE,
     GATConv: FastGAT,
     GINConv: FastGIN,
+    GATv2Conv: FastGATv2,
+    Cheb: FastCheb,
+    SGConv: FastSGC,
+    APPNP: FastAPPNP,
+    GCN2Conv: FastGCNII,
+    Propagate: FastPropagate,
     PairDot: FastPairDot,
 }
 

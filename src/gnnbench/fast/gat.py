@@ -3,9 +3,10 @@
 from typing import Any
 
 from torch import Tensor
-from torch_geometric.nn import GATConv
+from torch_geometric.nn import GATConv, GATv2Conv
 
 from gnnbench.fast import attention
+from gnnbench.fast.attention_v2 import gatv2_scores
 from gnnbench.fast.dropout import dropout
 from gnnbench.fast.kernel import runs_on
 from gnnbench.graph.block import Block
@@ -49,3 +50,19 @@ class FastGAT(FastAttention, GATConv):
         alpha = (x * self.att_src).sum(-1), (x[: size[1]] * self.att_dst).sum(-1)
         weights = self.edge_updater(edges.edge_index, alpha=alpha, edge_attr=None, size=size)
         return self.propagate(edges.edge_index, x=(x, None), alpha=weights, size=size)
+
+
+class FastGATv2(FastAttention, GATv2Conv):
+    def score(self, x: Any, edges: Pattern) -> tuple[Tensor, Tensor]:
+        sources, targets = self._project(x, edges)
+        return sources, gatv2_scores((*edges.arrays, float(self.negative_slope)), sources, targets, self.att)
+
+    def pass_messages(self, x: Any, edges: Pattern) -> Tensor:
+        ends = self._project(x, edges)
+        return self.propagate(
+            edges.edge_index, x=ends, alpha=self.edge_updater(edges.edge_index, x=ends, edge_attr=None)
+        )
+
+    def _project(self, x: Any, edges: Pattern) -> tuple[Tensor, Tensor]:
+        shape = -1, self.heads, self.out_channels
+        return self.lin_l(x).view(shape), self.lin_r(x[: edges.shape[0]]).view(shape)

@@ -1,8 +1,9 @@
 """The edges that one layer works on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -11,6 +12,8 @@ from torch import Tensor
 
 from gnnbench.graph.graph import Graph, Operator
 from gnnbench.graph.sparse import Pattern, Sparse
+
+T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -26,7 +29,7 @@ class Block:
     ptr: np.ndarray
     source: np.ndarray
     edges: np.ndarray
-    _matrices: dict[tuple[Any, ...], Sparse] = field(default_factory=dict)
+    _derived: dict[tuple[Any, ...], Any] = field(default_factory=dict)
 
     @classmethod
     def whole(cls, graph: Graph) -> "Block":
@@ -40,13 +43,20 @@ class Block:
         end = self.ptr[num_out]
         return Block(self.graph, self.nodes[:num_in], self.ptr[: num_out + 1], self.source[:end], self.edges[:end])
 
+    def derived(self, make: Callable[..., T], *options: Any) -> T:
+        """`make(self, *options)`, worked out once."""
+        if (key := (make, *options)) not in self._derived:
+            self._derived[key] = make(self, *options)
+        return self._derived[key]
+
     def matrix(self, operator: Operator, *options: Any) -> Sparse:
         """This block's part [num_out, len(nodes)] of an operator that is normalised on the whole graph."""
-        if (operator, *options) not in self._matrices:
-            values, diagonal = self.graph.weights(operator, *options)
-            csr = _assemble(self.ptr, self.source, self.nodes, self.edges, self.graph.ptr, values, diagonal)
-            self._matrices[operator, *options] = Sparse.from_csr(*csr, len(self.nodes), self.graph.device)
-        return self._matrices[operator, *options]
+        return self.derived(Block._matrix, operator, *options)
+
+    def _matrix(self, operator: Operator, *options: Any) -> Sparse:
+        values, diagonal = self.graph.weights(operator, *options)
+        csr = _assemble(self.ptr, self.source, self.nodes, self.edges, self.graph.ptr, values, diagonal)
+        return Sparse.from_csr(*csr, len(self.nodes), self.graph.device)
 
     @cached_property
     def pattern(self) -> Pattern:

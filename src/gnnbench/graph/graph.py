@@ -1,5 +1,6 @@
 """A whole graph on the host, with its edges sorted by destination."""
 
+import inspect
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from torch import Tensor
 from gnnbench.data.dataset import Dataset
 from gnnbench.graph.sparse import Sparse
 
-# (edge_index, edge_weight, num_nodes, *options) -> (edge_index, edge_weight), as PyG's `gcn_norm`.
+# (edge_index, edge_weight, num_nodes, *options[, batch]) -> (edge_index, edge_weight), as PyG's `gcn_norm`.
 # It may add and remove self-loops, and keeps the other edges in their order.
 Operator = Callable[..., tuple[Tensor, Tensor]]
 
@@ -39,7 +40,9 @@ class Graph:
         """An operator's matrix, as a value per edge [E] and a diagonal [N] that stands for the loops."""
         if (operator, *options) not in self._weights:
             weight = None if self.edge_weight is None else torch.from_numpy(self.edge_weight)
-            edges = operator(torch.from_numpy(self.edge_index), weight, self.num_nodes, *options)
+            batch = None if self.data.batch is None else torch.from_numpy(self.data.batch)
+            per_graph = {"batch": batch} if "batch" in inspect.signature(operator).parameters else {}
+            edges = operator(torch.from_numpy(self.edge_index), weight, self.num_nodes, *options, **per_graph)
             (source, destination), value = (part.numpy() for part in edges)
             loop = source == destination
             values = np.zeros(len(self.source), np.float32)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
-from torch_geometric.utils import add_remaining_self_loops, add_self_loops, remove_self_loops, scatter
+from torch_geometric.utils import add_remaining_self_loops, add_self_loops, get_laplacian, remove_self_loops, scatter
 
 Edges = tuple[Tensor, Tensor]
 
@@ -33,3 +33,24 @@ def looped(edge_index: Tensor, edge_weight: Tensor | None, num_nodes: int) -> Ed
     """Exactly one self-loop on each node, as attention layers have it."""
     edge_index, _ = add_self_loops(remove_self_loops(edge_index)[0], num_nodes=num_nodes)
     return edge_index, torch.ones(edge_index.shape[1])
+
+
+def laplacian_bound(
+    edge_index: Tensor, edge_weight: Tensor | None, num_nodes: int, normalization: str | None, batch: Tensor | None
+) -> Tensor:
+    """For each graph, a bound on its Laplacian's eigenvalues: twice the largest diagonal entry."""
+    if normalization:
+        return torch.full((1,), 2.0, device=edge_index.device)
+    degree = get_laplacian(edge_index, edge_weight, num_nodes=num_nodes)[1][-num_nodes:]
+    largest = degree.max()[None] if batch is None else scatter(degree, batch, reduce="max")
+    return 2 * largest.where(largest > 0, 1)
+
+
+def scaled_laplacian(
+    edge_index: Tensor, edge_weight: Tensor | None, num_nodes: int, normalization: str | None, batch: Tensor | None
+) -> Edges:
+    """2 L / bound - I, whose eigenvalues are between -1 and 1."""
+    bound = laplacian_bound(edge_index, edge_weight, num_nodes, normalization, batch)
+    edge_index, edge_weight = get_laplacian(edge_index, edge_weight, normalization, num_nodes=num_nodes)
+    bound = bound[batch[edge_index[0]]] if batch is not None and len(bound) > 1 else bound
+    return edge_index, 2 * edge_weight / bound - (edge_index[0] == edge_index[1]).float()

@@ -2,7 +2,7 @@
 
 import json
 import random
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from gnnbench.tasks.task import Network, Setup, Task
 from gnnbench.training.optimizer import make_optimizer
 from gnnbench.training.state import State
 from gnnbench.transforms.normalize import normalize
+from gnnbench.transforms.pipeline import apply
 
 Config = dict[str, Any]
 
@@ -47,12 +48,15 @@ def _dataset(key: str) -> Dataset:
 
 
 def task(config: Config, data: Dataset, seed: int, fitted: dict[str, Any] | None = None, split: bool = True) -> Task:
+    steps = [partial(normalize)] if config["normalize_features"] else []
+    steps += [factory(config["transform"][name]) for name in config["transforms"]]
     setup = Setup(
         split=factory(config["split"]) if split else None,
         seed=seed,
         device=device(config["device"]),
         metric=config["metric"],
-        transform=normalize if config["normalize_features"] else lambda data: data,
+        transform=partial(apply, steps=steps, cache_dir=Path(config["data_dir"]) / "transforms"),
+        augment=[factory(config["augmentation"][name]) for name in config["augment"]],
         fitted=fitted or {},
         **config["loader"],
     )

@@ -3,15 +3,15 @@
 from typing import Any
 
 from torch import Tensor, nn
-from torch_geometric.nn import GATConv, GCNConv, GINConv, GINEConv, Linear, SAGEConv
+from torch_geometric.nn import GATConv, GATv2Conv, GCNConv, GINConv, GINEConv, Linear, SAGEConv
 
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency
-from gnnbench.models.encoder import call
+from gnnbench.models.encoder import call, parameters
 from gnnbench.models.layers import mlp
 
 # How many hops these exact types look. They read nothing else, not even a neighbour's degree.
-HOPS: dict[type, int] = {nn.Linear: 0, Linear: 0, SAGEConv: 1, GATConv: 1, GINEConv: 1}
+HOPS: dict[type, int] = {nn.Linear: 0, Linear: 0, SAGEConv: 1, GATConv: 1, GATv2Conv: 1, GINEConv: 1}
 
 
 class BlockConv:
@@ -23,7 +23,7 @@ class BlockConv:
     @staticmethod
     def supports(conv: Any) -> bool:
         """Whether it can stand in for this plain conv."""
-        return conv.aggr == "add"
+        return conv.aggr in ("add", "sum")
 
 
 def hops(conv: nn.Module) -> int | None:
@@ -39,7 +39,7 @@ def takes_sparse(conv: nn.Module) -> bool:
 
 def convolve(conv: nn.Module, x: Any, block: Block, **extras: Tensor) -> Tensor:
     if isinstance(conv, BlockConv):
-        return conv(x, block, **extras)
+        return conv(x, block, **{name: extras[name] for name in extras if name in parameters(type(conv).forward)})
     return call(conv, x, block, **extras)[: block.num_out]
 
 

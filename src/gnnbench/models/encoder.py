@@ -58,7 +58,7 @@ def build(factory: Callable[..., nn.Module], *args: Any, facts: dict[str, Any], 
 
 def call(module: nn.Module, x: Tensor, block: Block, **extras: Any) -> Tensor:
     """Run a module in PyG's style, passing by keyword whatever its `forward` has a name for."""
-    names = _parameters(type(module).forward)
+    names = parameters(type(module).forward)
     if not names:
         return module(x)
     given: dict[str, Any] = {
@@ -71,6 +71,6 @@ def call(module: nn.Module, x: Tensor, block: Block, **extras: Any) -> Tensor:
 
 
 @cache
-def _parameters(forward: Any) -> tuple[str, ...]:
+def parameters(forward: Any) -> tuple[str, ...]:
     """The names after `self` and `x`."""
     return tuple(inspect.signature(forward).parameters)[2:]

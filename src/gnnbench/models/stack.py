@@ -66,18 +66,18 @@ class Stack(Encoder):
         self.head = None if ends_in_conv else mlp([width, *between, out_channels], dropout, activation)
 
     def forward(self, view: View) -> Tensor:
-        inputs = view.inputs(self.reach(), sparse=self.fast and self._takes_sparse)
+        inputs = view.inputs(self.reach(), sparse=self.takes_sparse)
         return inputs.wanted(self.layers(inputs.x, inputs.blocks))
 
     def layers(self, x: Any, blocks: list[Any]) -> Tensor:
         x = self.input_dropout(x)
         if self.embed:
             x = self.activation(self.embed(x))
-        states = []
+        states, first = [], x
         for depth, (conv, block) in enumerate(zip(self.convs, cycle(blocks))):
             if depth or self.embed:
                 x = self.dropout(x)
-            out = convolve(conv, x, block)
+            out = convolve(conv, x, block, x_0=first)
             if self.head is None and depth == len(self.convs) - 1:
                 return out
             if self.skips:
@@ -108,9 +108,9 @@ class Stack(Encoder):
         return any(isinstance(module, torch.nn.BatchNorm1d) for module in self.modules())
 
     @cached_property
-    def _takes_sparse(self) -> bool:
+    def takes_sparse(self) -> bool:
         added_to_output = self.skips and isinstance(self.skips[0], nn.Identity)
-        return bool(self.embed) or (takes_sparse(self.convs[0]) and not added_to_output)
+        return self.fast and (bool(self.embed) or (takes_sparse(self.convs[0]) and not added_to_output))
 
 
 def _make_conv(

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import torch
 from numpy import ndarray
 
 from gnnbench.data.dataset import SPLITS, Dataset
@@ -13,7 +12,7 @@ from gnnbench.models.heads import PairDot, PairMLP
 from gnnbench.tasks.edge import PairTask
 from gnnbench.tasks.negatives import PairSet, pair_keys
 from gnnbench.tasks.targets import Links
-from gnnbench.tasks.task import Batch, Examples, Factory, Network, Setup
+from gnnbench.tasks.task import Batch, Examples, Factory, Network, Setup, fresh_generator
 
 
 class LinkTask(PairTask):
@@ -33,9 +32,7 @@ class LinkTask(PairTask):
         train, val, test = (links[part] for part in self.split(np.zeros(len(links), np.int64), None, "links"))
 
         kept = ~np.isin(keys, np.concatenate([val, test]))
-        edges = {name: getattr(data, name) for name in ("edge_weight", "edge_attr")}
-        edges = {name: array[kept] for name, array in edges.items() if array is not None}
-        self.use_graph(replace(data, edge_index=data.edge_index[:, kept], labels=None, **edges))
+        self.use_graph(replace(data.with_edges(kept), labels=None))
         # Training may draw a held-out link as a negative: avoiding them would reveal them.
         self.known = PairSet(np.unique(keys[kept & (source != destination)]), size)
 
@@ -65,8 +62,7 @@ class LinkTask(PairTask):
         return self.pair_batch(graph, items)
 
     def train_examples(self) -> Examples:
-        rng = np.random.default_rng(int(torch.randint(2**62, ())))
-        return _examples(self.positives, self.known.others(len(self.positives), rng))
+        return _examples(self.positives, self.known.others(len(self.positives), fresh_generator()))
 
 
 def _examples(positives: ndarray, negatives: ndarray) -> Examples:

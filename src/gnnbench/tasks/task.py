@@ -34,7 +34,7 @@ class Setup:
     metric: str | None = None
     batch_size: int | None = None
     transform: Callable[[Dataset], Dataset] = lambda data: data
-    augment: Sequence[Callable[[Dataset], Dataset]] = ()
+    augment: Sequence[Callable[[Dataset, np.random.Generator], Dataset]] = ()
     fitted: dict[str, Any] = field(default_factory=dict)  # JSON: filled by training, and given back to predict
 
 
@@ -97,7 +97,7 @@ class Task(ABC):
     def augmented(self) -> Graph:
         data = self.graph.data
         for step in self.setup.augment:
-            data = step(data)
+            data = step(data, fresh_generator())
         return self.graph if data is self.graph.data else Graph(data, self.setup.device)
 
     def baselines(self) -> dict[str, ndarray]:
@@ -206,6 +206,11 @@ class Task(ABC):
     @cached_property
     def _val_y(self) -> Tensor:
         return self.encoded(self.examples["val"].y)
+
+
+def fresh_generator() -> np.random.Generator:
+    """Seeded from torch's, which stays the only random state that a run has to seed or save."""
+    return np.random.default_rng(int(torch.randint(2**62, ())))
 
 
 def labels_on(level: str, data: Dataset) -> Labels:

@@ -24,7 +24,8 @@ def save(state: State, path: Path) -> None:
     if torch.cuda.is_initialized():
         generators["cuda"] = torch.cuda.get_rng_state(next(state.network.parameters()).device)
     content = io.BytesIO()  # torch reports a full disk as a RuntimeError with no cause
-    torch.save({"state": parts, "generators": generators}, content)
+    buffers = dict(state.network.named_buffers())  # also those that a state dict leaves out
+    torch.save({"state": parts, "buffers": buffers, "generators": generators}, content)
     with replacing(path) as partial:
         partial.write_bytes(content.getbuffer())
 
@@ -36,6 +37,8 @@ def restore(state: State, path: Path) -> None:
             part.load_state_dict(value)
         else:
             setattr(state, name, value)
+    for name, buffer in state.network.named_buffers():
+        buffer.copy_(saved["buffers"][name])
     generators, device = saved["generators"], next(state.network.parameters()).device
     torch.set_rng_state(generators["torch"])
     random.setstate(generators["python"])

@@ -21,9 +21,7 @@ MAX_LENGTH = 20
 PROBES = 20_000
 
 
-def cycle_counts(
-    data: Dataset, *, max_length: int, max_work: float, cache_dir: Path | None = None
-) -> Dataset:
+def cycle_counts(data: Dataset, *, max_length: int, max_work: float, cache_dir: Path | None = None) -> Dataset:
     """Append a column for each length from 3 to `max_length`: the simple cycles through each node."""
     check_number("cycle_counts.max_length", max_length, 3, MAX_LENGTH, whole=True)
     check_number("cycle_counts.max_work", max_work, 1)
@@ -56,9 +54,7 @@ def _count(name: str, matrix: sp.csr_array, max_length: int, max_work: float) ->
     if work[-1] > max_work:
         if work[0] <= max_work:
             advice += f", or set transform.{name}.max_length={2 + np.count_nonzero(work <= max_work)}"
-        raise UserError(
-            f"{name} would follow about {work[-1]:,.0f} paths; the limit is {max_work:,.0f}. {advice}."
-        )
+        raise UserError(f"{name} would follow about {work[-1]:,.0f} paths; the limit is {max_work:,.0f}. {advice}.")
     # The forecast can miss a small, dense part of a large graph, so the search has a stop of its own.
     counts, finished = _search(
         matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), max_length, 2.0 * max_work
@@ -94,9 +90,7 @@ def _forecast_work(matrix: sp.csr_array, max_length: int) -> np.ndarray:
 
 
 @numba.njit(cache=True)
-def _search(
-    indptr: np.ndarray, indices: np.ndarray, max_length: int, max_work: float
-) -> tuple[np.ndarray, bool]:
+def _search(indptr: np.ndarray, indices: np.ndarray, max_length: int, max_work: float) -> tuple[np.ndarray, bool]:
     """Counts [N, max_length - 2], and whether they were finished within `max_work`.
 
     Paths stop two edges short of a cycle: `closings` knows in how many ways each node leads back.

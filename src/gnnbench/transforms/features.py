@@ -18,9 +18,7 @@ def standardize(data: Dataset, *, max_values: float) -> Dataset:
     """Mark every column for the task to standardise, on the rows that it may look at."""
     check_number("standardize.max_values", max_values, 1)
     if data.x is None:
-        raise UserError(
-            "standardize needs node features, and this data set has none. Leave it out of transforms."
-        )
+        raise UserError("standardize needs node features, and this data set has none. Leave it out of transforms.")
     rows, width = data.x.shape
     if sp.issparse(data.x) and rows * width > max_values:
         raise UserError(

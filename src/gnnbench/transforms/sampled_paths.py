@@ -11,9 +11,7 @@ MAX_PATHS = 1e290
 def estimate(matrix: sp.csr_array, sources: np.ndarray) -> dict[str, np.ndarray]:
     """Both centralities [n] of one graph, from two or more sources. With all nodes they are exact."""
     size = matrix.shape[0]
-    through, reached, distance = _search(
-        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), sources
-    )
+    through, reached, distance = _search(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), sources)
     others = np.full(size, len(sources))
     others[sources] -= 1
     return {
@@ -23,9 +21,7 @@ def estimate(matrix: sp.csr_array, sources: np.ndarray) -> dict[str, np.ndarray]
 
 
 @numba.njit(cache=True)
-def _search(
-    indptr: np.ndarray, indices: np.ndarray, sources: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _search(indptr: np.ndarray, indices: np.ndarray, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Brandes's algorithm. For each node: the paths through it, the sources that reach it, their distance."""
     size = len(indptr) - 1
     through, reached, distance = np.zeros(size), np.zeros(size), np.zeros(size)

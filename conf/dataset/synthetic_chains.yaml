@@ -1,0 +1,4 @@
+_target_: gnnbench.data.synthetic.chains
+num_chains: 40
+length: 10
+seed: 0

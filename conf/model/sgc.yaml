@@ -1,0 +1,18 @@
+# @package _global_
+# Wu et al. 2019.
+defaults:
+  - stack
+  - _self_
+  - optional for_task@_global_: ${task}
+
+model:
+  conv:
+    _target_: torch_geometric.nn.SGConv
+    K: 2
+  num_layers: 1
+  dropout: 0.0
+optimizer:
+  lr: 0.2
+  weight_decay: 1e-5
+trainer:
+  epochs: 100

@@ -1,0 +1,15 @@
+# @package _global_
+# Dai et al. 2018.
+defaults:
+  - _self_
+  - optional for_task@_global_: ${task}
+
+model:
+  _target_: gnnbench.models.sse.SSE
+  hidden_channels: 32
+  dropout: 0.5
+  normalization: null # the paper's plain sum over neighbours; sym, row
+  alpha: 0.5
+  updates: 4 # of the states, for each update of the parameters
+  sample: 0.5 # the share of the nodes in each
+  eval_updates: 20 # of all the states, from zero

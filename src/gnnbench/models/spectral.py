@@ -1,0 +1,54 @@
+"""Models that filter by a fixed matrix."""
+
+from typing import Any
+
+from torch import Tensor, nn
+from torch_geometric.nn import APPNP, ChebConv, GCN2Conv, SimpleConv
+
+from gnnbench.errors import UserError
+from gnnbench.graph.operators import adjacency, laplacian_bound
+from gnnbench.graph.view import View
+from gnnbench.models.convs import convolve
+from gnnbench.models.stack import Stack
+
+
+class Propagate(SimpleConv):
+    """Multiply by A + loop * I, with "sym", "row" or no normalisation. It has no parameters."""
+
+    def __init__(self, normalization: str | None, loop: float) -> None:
+        super().__init__("sum")
+        self.normalization, self.loop = normalization, loop
+
+    def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
+        return super().forward(x, *adjacency(edge_index, edge_weight, len(x), self.normalization, self.loop))
+
+
+class Cheb(ChebConv):
+    """`ChebConv` with each graph's Laplacian scaled by its own bound, so that batching changes nothing."""
+
+    def __init__(self, in_channels: int, out_channels: int, degree: int, normalization: str | None, bias: bool) -> None:
+        super().__init__(in_channels, out_channels, degree + 1, "rw" if normalization == "row" else normalization, bias)
+
+    def forward(
+        self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None, batch: Tensor | None = None
+    ) -> Tensor:
+        bound = laplacian_bound(edge_index, edge_weight, len(x), self.normalization, batch)
+        return super().forward(x, edge_index, edge_weight, batch, bound)
+
+
+class Propagated(Stack):
+    """A stack's outputs, spread by personalised PageRank (Gasteiger et al. 2019)."""
+
+    def __init__(self, in_channels: int, out_channels: int, hops: int, alpha: float, **stack: Any) -> None:
+        super().__init__(in_channels, out_channels, **stack)
+        self.propagate = APPNP(hops, alpha)
+
+    def forward(self, view: View) -> Tensor:
+        inputs = view.inputs(sparse=self.takes_sparse)
+        return inputs.wanted(convolve(self.propagate, self.layers(inputs.x, inputs.blocks), inputs.blocks[0]))
+
+
+def gcnii(in_channels: int, out_channels: int, alpha: float, theta: float, layer: int) -> nn.Module:
+    if in_channels != out_channels:
+        raise UserError("GCNII's layers keep their width, so it needs model.embed=true and model.head=linear or mlp.")
+    return GCN2Conv(in_channels, alpha, theta, layer)

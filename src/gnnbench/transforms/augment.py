@@ -1,0 +1,40 @@
+"""Random changes to a copy of the graph, drawn for a training step. Each draws from `rng` alone."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.random import Generator
+
+from gnnbench.data.dataset import Dataset
+
+
+def drop_edges(data: Dataset, rng: Generator, p: float) -> Dataset:
+    """Both ways of an undirected edge go together."""
+    if data.directed:
+        return data.with_edges(rng.random(data.edge_index.shape[1]) >= p)
+    pairs, pair = np.unique(
+        data.edge_index.min(axis=0) * data.num_nodes + data.edge_index.max(axis=0), return_inverse=True
+    )
+    return data.with_edges((rng.random(len(pairs)) >= p)[pair])
+
+
+def drop_nodes(data: Dataset, rng: Generator, p: float) -> Dataset:
+    """A dropped node keeps its place, but loses its features and its edges."""
+    kept = rng.random(data.num_nodes) >= p
+    return replace(data.with_edges(kept[data.edge_index[0]] & kept[data.edge_index[1]]), x=_masked(data.x, kept, axis=0))
+
+
+def mask_features(data: Dataset, rng: Generator, p: float) -> Dataset:
+    """Zero some feature columns."""
+    x: Any = data.x
+    return replace(data, x=_masked(x, rng.random(x.shape[1]) >= p, axis=1))
+
+
+def _masked(x: Any, kept: np.ndarray, axis: int) -> Any:
+    if not sp.issparse(x):
+        return x * (kept if axis else kept[:, None])
+    return sp.csr_array(
+        (x.data * (kept[x.indices] if axis else kept.repeat(np.diff(x.indptr))), x.indices, x.indptr), x.shape
+    )
