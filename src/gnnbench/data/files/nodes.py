@@ -1,0 +1,139 @@
+"""Which nodes there are, and the way from the ids in any table to their positions."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnnbench.data.files.options import Options
+from gnnbench.data.files.table import Table
+from gnnbench.data.files.words import IDS, NAMES, is_id_name, some
+from gnnbench.errors import UserError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class NodeIndex:
+    """Ids in the order of their nodes. `unknown` is what to do with others: add, drop, or None to refuse."""
+
+    ids: np.ndarray  # object [N]
+    origin: str  # where they came from, for messages
+    unknown: str | None = None
+    advice: str = ""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def locate(self, table: Table, columns: Sequence[int]) -> np.ndarray:
+        """Int64 [C, R]: the node that each cell names, or -1 where it is to be dropped."""
+        found = self._join(table, columns, "{}")
+        if found.min() >= 0:
+            return found
+        # Cleaning ten million cells takes longer than reading them, so it waits until it is needed.
+        clean = "nfc_normalize(trim({}))"
+        if len(self):
+            found = self._join(table, columns, clean)
+        if found.min() >= 0:
+            return found
+        strangers = self._strangers(table, columns)
+        if self.unknown == "add":
+            if len(self):
+                log.info("%s: added nodes that are not in %s: %s", table.name, self.origin, some(strangers))
+            self.ids = np.concatenate([self.ids, np.array(strangers, dtype=object)])
+            found = self._join(table, columns, "{}")
+            return found if found.min() >= 0 else self._join(table, columns, clean)
+        lost = (found < 0).any(axis=0)
+        if self.unknown == "drop" and not lost.all():
+            log.info("%s: dropped %d rows with unknown nodes: %s", table.name, lost.sum(), some(strangers))
+            return found
+        row = int(lost.argmax())
+        column = columns[int(found[:, row].argmin())]
+        raise UserError(
+            f"{table.at(column, row)}: '{table.cell(column, row)}' is not in {self.origin}. "
+            f"Rows like this: {lost.sum():,} of {table.num_rows:,}.{self.advice}"
+        )
+
+    def _join(self, table: Table, columns: Sequence[int], key: str) -> np.ndarray:
+        found = np.full((len(columns), table.num_rows), -1, np.int64)
+        if not len(self):
+            return found
+        table.db.register("given", {"id": self.ids, "node": np.arange(len(self), dtype=np.int32)})
+        table.rows(
+            "CREATE OR REPLACE TABLE known AS SELECT nfc_normalize(id::VARCHAR) AS id, node FROM given"
+        )
+        for nodes, column in zip(found, columns, strict=True):
+            query = f"SELECT t.rowid::INT AS i, node FROM t JOIN known ON id = {key.format(f'c{column}')}"
+            matches = table.db.execute(query).fetchnumpy()
+            nodes[matches["i"]] = matches["node"]
+        return found
+
+    def _strangers(self, table: Table, columns: Sequence[int]) -> list[str]:
+        """The unknown ids, sorted so that the order of the rows does not change the graph."""
+        cells = " UNION ".join(f"SELECT DISTINCT c{column} AS cell FROM t" for column in columns)
+        known = "SELECT id FROM known" if len(self) else "SELECT NULL::VARCHAR WHERE false"
+        query = f"""SELECT min(typed) AS id FROM (SELECT coalesce(trim(cell), '') AS typed FROM ({cells}))
+            WHERE nfc_normalize(typed) NOT IN ({known})
+            GROUP BY nfc_normalize(typed) ORDER BY try_cast(id AS DOUBLE), id"""
+        strangers = [row[0] for row in table.rows(query)]
+        if "" in strangers:
+            for column in columns:
+                refuse_blanks(table, column, table.text(column))
+        return strangers
+
+
+def refuse_blanks(table: Table, column: int, ids: np.ndarray) -> None:
+    if (blank := ids == "").any():
+        raise UserError(
+            f"{table.at(column, int(blank.argmax()))} is empty. Fill in the id, or delete the row."
+        )
+
+
+def first_repeat(table: Table, column: int) -> tuple[int, int] | None:
+    """Two rows that have the same id."""
+    query = f"""SELECT min(rowid), max(rowid) FROM t GROUP BY nfc_normalize(trim(c{column}))
+        HAVING count(*) > 1 ORDER BY 1 LIMIT 1"""
+    return next(iter(table.rows(query)), None)
+
+
+def unique_ids(table: Table, column: int, key: str = "id") -> np.ndarray:
+    """Object [R]: the ids in a column that must name each row once."""
+    ids = table.text(column)
+    refuse_blanks(table, column, ids)
+    if repeat := first_repeat(table, column):
+        raise UserError(
+            f"{table.at(column, repeat[1])}: the id '{ids[repeat[1]]}' is also in data row {repeat[0] + 1}. "
+            f"Delete one of the rows, or name the column of ids with dataset.{key}=COLUMN."
+        )
+    if ids[-1].casefold() in ("total", "totals", "grand total", "sum"):
+        log.warning("%s: '%s' is read as an id. Delete the row if it holds totals.", table.name, ids[-1])
+    return ids
+
+
+def id_column(table: Table, options: Options, mentioned: Sequence[str]) -> int:
+    """The column of node ids: of the likely ones, that which holds the ids `mentioned` by the edges."""
+    if options.id is not None:
+        return table.find(options.id, "id")[0]
+    taken = {*table.used, *table.match(options.target)}
+    free = [column for column in range(len(table.names)) if column not in taken]
+    if not free:
+        raise UserError(
+            f"{table.file} needs a column of node ids beside the target. Name it with dataset.id."
+        )
+    usual = [table.get(*IDS), *(column for column in free if is_id_name(table.names[column]))]
+    # A nameless first column is more often row numbers than ids.
+    first = next((column for column in free if table.names[column]), free[0])
+    for group in (usual, [first, *map(table.get, NAMES)], free[:1]):
+        likely = [column for column in dict.fromkeys(group) if column is not None and column not in taken]
+        query = "SELECT count(DISTINCT trim(c{0})) FROM t WHERE trim(c{0}) IN (SELECT unnest(?::VARCHAR[]))"
+        hits = {column: table.rows(query.format(column), list(mentioned))[0][0] for column in likely}
+        if not any(hits.values()):
+            continue
+        best = [column for column in likely if hits[column] >= 0.9 * max(hits.values())]
+        best = best if len(best) == 1 else [c for c in best if not first_repeat(table, c)] or best[:1]
+        if any((table.text(column) != table.text(best[0])).any() for column in best[1:]):
+            names = some([table.names[column] for column in best])
+            raise UserError(f"{table.file}: the ids could be any of {names}. Choose with dataset.id=COLUMN.")
+        return best[0]
+    return next((column for column in usual if column is not None and column not in taken), first)

@@ -1,0 +1,45 @@
+"""What the words in headers and cells usually mean."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "?"}
+NUMBER_GAPS = GAPS | {"none", "-"}  # in a column of text these two are as likely to be values
+
+IDS = ("id", "node_id", "nodeid", "node")
+NAMES = ("name", "label", "title")
+ENDS = (
+    ("source", "target"),
+    ("source", "destination"),
+    ("source_id", "target_id"),
+    ("from", "to"),
+    ("from_id", "to_id"),
+    ("src", "dst"),
+    ("node1", "node2"),
+    ("node_1", "node_2"),
+    ("id1", "id2"),
+)
+TIMES = ("date", "time", "datetime", "timestamp", "step", "day", "week", "month", "year")
+HEADINGS = {*IDS, *NAMES, *TIMES, "weight", *(word for pair in ENDS for word in pair)}
+
+
+def fold(name: str) -> str:
+    """A column name without the case, spacing and form of accents that vary from save to save."""
+    return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def is_number(text: str) -> bool:
+    return re.fullmatch(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", text) is not None
+
+
+def is_id_name(name: str) -> bool:
+    """True of `id`, `new_id`, `id_2`, `userId` and the like."""
+    pattern = r"(.*[_.-])?(id|uuid)[_.-]?\d*|nodeid|node"
+    return bool(re.fullmatch(pattern, fold(name)) or re.search(r"[a-z]I[dD]$", name))
+
+
+def some(names: Sequence[str], most: int = 6) -> str:
+    """The first few of `names`, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(name or "(unnamed)" for name in names[:most]) + more
