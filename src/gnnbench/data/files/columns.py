@@ -13,7 +13,7 @@ from gnnbench.data.dataset import Features
 from gnnbench.data.files import limits
 from gnnbench.data.files.options import Options
 from gnnbench.data.files.table import Table
-from gnnbench.data.files.words import fold, is_id_name, some
+from gnnbench.data.files.words import NAMES, fold, is_id_name, some
 from gnnbench.errors import UserError, did_you_mean
 
 log = logging.getLogger(__name__)
@@ -77,9 +77,11 @@ def fit_columns(table: Table, options: Options) -> list[Spec]:
             continue
         if column in targets and options.task in ("link", "forecast"):
             outcome = "the target"
+        elif not asked and fold(name) == "split":
+            outcome = "a split"
         elif column in ignored or (options.columns and not asked):
             outcome = "not asked for"
-        elif not name or (not asked and (is_id_name(name) or fold(name) in ("name", "index", "#"))):
+        elif not name or (not asked and (is_id_name(name) or fold(name) in (*NAMES, "index", "#"))):
             outcome = "ids or names"
         elif not asked and len(drawing) == len(GEPHI_DRAWING) and column in drawing:
             outcome = "Gephi's drawing"
@@ -123,7 +125,7 @@ def warn_of_lookalikes(table: Table, column: int, values: Sequence[str]) -> None
     """They are not merged, because Co and CO can be different things."""
     seen: dict[str, str] = {}
     for value in values:
-        if (other := seen.setdefault(fold(value).rstrip("."), value)) != value:
+        if (other := seen.setdefault(fold(value).rstrip(".\0"), value)) != value:
             where = f"{table.file}, column '{table.names[column]}'"
             log.warning("%s: '%s' and '%s' are taken to be different values.", where, other, value)
             return

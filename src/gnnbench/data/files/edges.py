@@ -12,7 +12,7 @@ from gnnbench.data.files.nodes import NodeIndex
 from gnnbench.data.files.options import Options
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.table_files import read_table
-from gnnbench.data.files.words import ENDS, is_number
+from gnnbench.data.files.words import ENDS, HEADINGS, fold, is_number
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,8 @@ def _has_header(layout: Layout, index: NodeIndex, named: Sequence[str] = ()) -> 
     if header is False or not len(index):
         return header
     known = [bool((index.ids == end).any()) for end in ends]
-    return not all(known) if header else not any(known)
+    # A node may be called "source", so usual headings give way only when both are nodes.
+    return not all(known) if all(fold(end) in HEADINGS for end in ends) else not any(known)
 
 
 def _from_matrix(table: Table, index: NodeIndex) -> Table | None:
@@ -128,4 +129,6 @@ def read_pairs(path: str | Path, dataset: Dataset) -> np.ndarray:
     ids = np.arange(dataset.num_nodes) if dataset.node_ids is None else dataset.node_ids
     index = NodeIndex(np.array([str(id) for id in ids], dtype=object), "the data set")
     table = read_table(Path(path), "the file of pairs", lambda layout: bool(_has_header(layout, index)))
-    return index.locate(table, end_columns(table))
+    columns = end_columns(table)
+    log.info("%s: pairs of '%s' and '%s'", table.name, *(table.names[column] for column in columns))
+    return index.locate(table, columns)

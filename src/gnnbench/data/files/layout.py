@@ -44,6 +44,8 @@ class Layout:
             {row[i] for row in body if i < len(row) and row[i].lower() not in NUMBER_GAPS}
             for i in range(len(first))
         ]
+        if not first[0] and below[0]:
+            return True  # as pandas writes a table with its index
         headings = HEADINGS | {fold(name) for name in named}
         for cell, values in zip(first, below, strict=True):
             if is_number(cell) or cell.lower() in NUMBER_GAPS or cell in values:
@@ -84,7 +86,8 @@ def read_layout(path: Path) -> Layout:
     # A tie goes to the wider row, since titles are narrow.
     width = max(widths, key=lambda width: (widths[width], width), default=0)
     limits.check(str(path), width, limits.COLUMNS, "columns")
-    skip, titles = 0, []
+    skip = 0
+    titles: list[str] = []
     for i, (row, end) in enumerate(rows):
         if any(row):
             narrow = len(row) < width or (width > 1 and not any(row[1:]))

@@ -8,8 +8,8 @@ import numpy as np
 
 from gnnbench.data.files.options import Options
 from gnnbench.data.files.table import Table
-from gnnbench.data.files.words import IDS, NAMES, is_id_name, some
-from gnnbench.errors import UserError
+from gnnbench.data.files.words import IDS, NAMES, is_id_name, is_number, some
+from gnnbench.errors import UserError, did_you_mean
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +50,10 @@ class NodeIndex:
             return found
         row = int(lost.argmax())
         column = columns[int(found[:, row].argmin())]
+        cell = table.cell(column, row)
+        hint = did_you_mean(cell, self.ids) if len(self) < 10_000 and not is_number(cell) else ""
         raise UserError(
-            f"{table.at(column, row)}: '{table.cell(column, row)}' is not in {self.origin}. "
+            f"{table.at(column, row)}: '{cell}' is not in {self.origin}.{hint} "
             f"Rows like this: {lost.sum():,} of {table.num_rows:,}.{self.advice}"
         )
 
@@ -121,19 +123,20 @@ def id_column(table: Table, options: Options, mentioned: Sequence[str]) -> int:
         raise UserError(
             f"{table.file} needs a column of node ids beside the target. Name it with dataset.id."
         )
-    usual = [table.get(*IDS), *(column for column in free if is_id_name(table.names[column]))]
+    usual = [c for c in [*table.match(IDS), *free] if c in free and is_id_name(table.names[c])]
     # A nameless first column is more often row numbers than ids.
     first = next((column for column in free if table.names[column]), free[0])
-    for group in (usual, [first, *map(table.get, NAMES)], free[:1]):
-        likely = [column for column in dict.fromkeys(group) if column is not None and column not in taken]
-        query = "SELECT count(DISTINCT trim(c{0})) FROM t WHERE trim(c{0}) IN (SELECT unnest(?::VARCHAR[]))"
-        hits = {column: table.rows(query.format(column), list(mentioned))[0][0] for column in likely}
-        if not any(hits.values()):
-            continue
-        best = [column for column in likely if hits[column] >= 0.9 * max(hits.values())]
-        best = best if len(best) == 1 else [c for c in best if not first_repeat(table, c)] or best[:1]
-        if any((table.text(column) != table.text(best[0])).any() for column in best[1:]):
-            names = some([table.names[column] for column in best])
-            raise UserError(f"{table.file}: the ids could be any of {names}. Choose with dataset.id=COLUMN.")
-        return best[0]
-    return next((column for column in usual if column is not None and column not in taken), first)
+    likely = [c for c in dict.fromkeys([*usual, first, *table.match(NAMES), free[0]]) if c in free]
+    if len(likely) == 1:
+        return likely[0]
+    query = "SELECT count(DISTINCT trim(c{0})) FROM t WHERE trim(c{0}) IN (SELECT unnest(?::VARCHAR[]))"
+    hits = {column: table.rows(query.format(column), list(mentioned))[0][0] for column in likely}
+    if not any(hits.values()):
+        return likely[0]
+    best = [column for column in likely if hits[column] >= 0.9 * max(hits.values())]
+    best = [column for column in best if column in usual] or best
+    best = [column for column in best if not first_repeat(table, column)] or best[:1]
+    if any((table.text(column) != table.text(best[0])).any() for column in best[1:]):
+        names = some([table.names[column] for column in best])
+        raise UserError(f"{table.file}: the ids could be any of {names}. Choose with dataset.id=COLUMN.")
+    return best[0]

@@ -76,6 +76,8 @@ class Options:
             raise UserError("task=graph and dataset.graph_id=COLUMN go together: give both or neither.")
         if "graphs" in self.paths and self.task != "graph":
             raise UserError("dataset.graphs holds the labels of whole graphs, so it needs task=graph.")
+        if self.split is not None and self.task in ("link", "forecast"):
+            raise UserError(f"task={self.task} makes its own split, so it cannot take dataset.split.")
         if self.task in ("link", "forecast") or self.saved:
             return
         if not self.target:

@@ -43,7 +43,10 @@ def read_series(table: Table, options: Options) -> tuple[np.ndarray, dict[str, A
     time = table.get(*TIMES) if options.time is None else table.find(options.time, "time")[0]
     if time is None and (not table.names[0] or not table.holds_numbers(0)):
         time = 0
-    columns = [c for c, name in enumerate(table.names) if name and c != time and c not in ignored]
+    others = [column for column in range(len(table.names)) if column != time and column not in ignored]
+    columns = [column for column in others if table.names[column] and not _is_text(table, column)]
+    if rest := [table.names[column] for column in sorted(set(others) - set(columns))]:
+        log.info("%s: left out (no name, or no numbers): %s", table.name, some(rest))
     if not columns:
         raise UserError(f"{table.file} (dataset.series) needs a column for each node.")
     ids = [table.names[c] if table.has_header else str(i) for i, c in enumerate(columns)]
@@ -72,6 +75,10 @@ def read_series(table: Table, options: Options) -> tuple[np.ndarray, dict[str, A
     first, last, missing = cells[rows[steps.argmin()]], cells[rows[steps.argmax()]], len(series) - len(rows)
     log.info("%s: %d steps from %s to %s, %d of them missing", table.name, len(series), first, last, missing)
     return series, {"nodes": ids, "date_format": form}
+
+
+def _is_text(table: Table, column: int) -> bool:
+    return not table.holds_numbers(column) and bool(np.isnan(table.try_numbers(column)[0]).all())
 
 
 def _parse(cells: list[str], form: str) -> list[datetime]:

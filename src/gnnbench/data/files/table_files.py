@@ -96,6 +96,11 @@ def _parquet(path: Path) -> Table:
 def _text(path: Path, has_header: Callable[[Layout], bool], empty_rows: bool) -> Table:
     layout = read_layout(path)
     header, width = has_header(layout), len(layout.rows[0])
+    if not header and (odd := [title for title in layout.titles if not title.startswith(("#", "%"))]):
+        raise UserError(
+            f"{path}: the line '{odd[0][:40]}' has fewer cells than the rows below it. "
+            "Complete it, or if it is a title, delete it or start it with '# '."
+        )
     if layout.titles:
         log.info("%s: skipped above the table: %s", path.name, some([repr(t[:40]) for t in layout.titles], 3))
     columns = {f"c{i}": "VARCHAR" for i in range(width)}
@@ -119,12 +124,12 @@ def _text(path: Path, has_header: Callable[[Layout], bool], empty_rows: bool) ->
         with _tidied(path, layout) as copy:
             db = load(copy)
     names = layout.rows[0] if header else [str(i) for i in range(width)]
-    table = Table(str(path), db, names, header, layout.decimal_comma)
-    while len(table.names) > 1 and (not header or not table.names[-1]):  # separators at the ends of rows
-        if table.rows(f"SELECT count(c{len(table.names) - 1}) FROM t")[0][0] or empty_rows > header:
+    # Separators at the ends of rows make empty columns, which would count as the last one.
+    while len(names) > 1 and not (header and names[-1]):
+        if db.execute(f"SELECT count(c{len(names) - 1}) FROM t").fetchall()[0][0]:
             break
-        table = Table(str(path), db, table.names[:-1], header, layout.decimal_comma)
-    return table
+        names = names[:-1]
+    return Table(str(path), db, names, header, layout.decimal_comma)
 
 
 @contextmanager
