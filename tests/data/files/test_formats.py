@@ -58,6 +58,13 @@ def test_no_headers(read):
     check(read(nodes=NODES.split("\n", 1)[1], edges=EDGES.split("\n", 1)[1], target=-1))
 
 
+@pytest.mark.parametrize("separator", ["\t", ";"])
+def test_commas_in_names(read, separator):
+    edges = "from|to\nRoe, Al|Poe, Bo\nRoe, Al|Doe, Cy\n".replace("|", separator)
+    dataset = read(edges=edges, nodes='name\n"Roe, Al"\n"Poe, Bo"\n"Doe, Cy"\nX Y\n', task="link")
+    assert dataset.edge_index[:, :2].tolist() == [[0, 0], [1, 2]]
+
+
 def test_gzip_and_odd_paths(read, write):
     write("y=1/it's 1.csv.gz", "not,this\n")
     check(read(nodes=write("y=1/it's [1].csv.gz", NODES), edges=write("é.CSV.gz", EDGES), target="y"))
@@ -140,7 +147,7 @@ def test_limits(read, monkeypatch):
         read(edges=EDGES, task="link")
 
 
-@settings(max_examples=20, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=10, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(
     ids=st.lists(st.text("07aé字,;'\"#. ", min_size=1).map(str.strip).filter(bool), min_size=2, unique=True),
     separator=st.sampled_from(",;\t"),

@@ -147,7 +147,7 @@ def test_unknown_nodes(read):
 
 
 def test_edge_labels_reach_no_input(read):
-    edges = "from,to,weight,km\na,b,-1,5\nb,a,-1,5\nc,b,1,6\nc,d,,7\n"
+    edges = "weight,u,v,km\n-1,a,b,5\n-1,b,a,5\n1,c,b,6\n,c,d,7\n"
     dataset = read(edges=edges, task="edge", target="weight")
     assert dataset.labels.pairs.tolist() == [[0, 1, 2], [1, 2, 3]]
     assert dataset.labels.y.tolist() == [0, 1, -1]
@@ -184,6 +184,7 @@ MISTAKES = [
     ({"ignore": "agee"}, r"'agee' \(dataset.ignore\)"),
     ({"edges": EDGES + "d,zz\n"}, "edges.csv, column 'to', data row 4: 'zz'.*dataset.unknown_nodes"),
     ({"edges": EDGES + "d,\n"}, "column 'to', data row 4 is empty"),
+    ({"edges": EDGES + '"d,c\nd,7\n'}, "edges.csv.*Line: 5"),
     ({"edges": EDGES + "d,c,1\n"}, "edges.csv.*Line: 5"),
     ({"edges": "d,c\nd,7,1\n7,c,2\n"}, "edges.csv: the line 'd,c' has fewer cells"),
     ({"nodes": NODES + "e,Ed\n"}, "nodes.csv.*Line: 6"),

@@ -28,12 +28,12 @@ def open_edges(options: Options, index: NodeIndex) -> Table:
         first = layout.rows[0]
         if 2 < len(index) <= len(first) and set(first[-len(index) :]) == set(index.ids):
             return True  # of a matrix
-        if (header := _has_header(layout, index, options.named)) is None:
+        if (header := _has_header(layout, index, options.named)) is None and len(first) > 1:
             raise UserError(
                 f"{path}: is the first row ({', '.join(first[:3])}) a header or an edge? For a header, give "
                 "dataset.source=NAME and dataset.destination=NAME; for an edge, dataset.no_header=[edges]."
             )
-        return header
+        return bool(header)
 
     table = read_table(path, "dataset.edges", has_header)
     return table if options.source is not None else _from_matrix(table, index) or table
@@ -86,7 +86,8 @@ def end_columns(table: Table, options: Options | None = None) -> list[int]:
             ends[i] = table.find(name, key)[0]
     usual = next((pair for names in ENDS if len(pair := table.match(names)) == 2), [])
     named = [column for column, name in enumerate(table.names) if name]
-    free = (c for c in dict.fromkeys(usual + named) if c not in ends and c not in table.used)
+    target = table.match(options.target) if options and options.task == "edge" else []
+    free = (c for c in dict.fromkeys(usual + named) if c not in {*ends, *table.used, *target})
     found = [next(free, -1) if end is None else end for end in ends]
     if -1 in found or found[0] == found[1]:
         raise UserError(f"{table.file} needs two columns of node ids, one for each end of an edge.")

@@ -110,6 +110,8 @@ def _classes(table: Table, column: int | None, names: list[str] | None) -> tuple
             raise UserError(
                 f"{where} (dataset.target) has only the class '{names[0]}'. It needs two or more."
             )
+        if len(names) == (codes >= 0).sum() > 20:
+            raise UserError(f"{where} (dataset.target) is different in every row, so it holds no classes.")
         warn_of_lookalikes(table, column, names)
         query = f"SELECT DISTINCT trim(c{column}) AS v FROM t WHERE v <> '' AND list_contains(?, lower(v))"
         if gaps := table.rows(query, list(GAPS)):

@@ -7,6 +7,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -104,17 +105,30 @@ def _is_comment(row: list[str], separator: str) -> bool:
 
 
 def _separator(lines: list[str]) -> str:
-    """DuckDB's choice. Only that is taken from its sniffer, which skips ragged rows without a word."""
-    lines = [line for line in lines if not line.startswith(("# ", "% "))] or lines
-    sample = "".join(_without_decimal_commas(line) for line in lines[:SNIFFED_LINES])
+    lines = ([line for line in lines if not line.startswith(("# ", "% "))] or lines)[:SNIFFED_LINES]
+    if fold(lines[0]) in HEADINGS:
+        return ","  # one column, whose cells may hold spaces
+    unquoted = re.sub(r'"[^"]*"?', "q", "".join(lines))
+    lines = [_without_decimal_commas(line) for line in unquoted.splitlines()]
+    # The sniffer likes whatever gives the most columns, such as the commas in "Smith, Ann" between tabs.
+    # So it is shown only the marks that are on the most lines.
+    reach = {mark: sum(mark in line for line in lines) for mark in ",;|\t"}
+    most = max(reach.values())
+    if 2 * most < len(lines):
+        return " "  # which the sniffer never tries
+    rare = {ord(mark): "_" for mark in reach if reach[mark] < most}
+    return _sniff("\n".join(lines).translate(rare) + "\n")
+
+
+@lru_cache(maxsize=8)  # the top of the edge file is read twice
+def _sniff(sample: str) -> str:
+    """DuckDB's separator. Only that is taken from its sniffer, which skips ragged rows without a word."""
     with tempfile.TemporaryDirectory() as folder, connect() as db:
         path = Path(folder, "head.csv")
         path.write_text(sample, encoding="utf-8")
-        query = """SELECT Delimiter, len(Columns) FROM sniff_csv(
+        query = """SELECT Delimiter FROM sniff_csv(
             ?, all_varchar = true, null_padding = true, ignore_errors = true, comment = '', quote = '"')"""
-        [(separator, width)] = db.execute(query, [str(path)]).fetchall()
-    # The sniffer never tries spaces.
-    return separator if width > 1 and 2 * sample.count(separator) >= len(lines[:SNIFFED_LINES]) else " "
+        return db.execute(query, [str(path)]).fetchall()[0][0]
 
 
 def _without_decimal_commas(line: str) -> str:
