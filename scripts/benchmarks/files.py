@@ -9,9 +9,8 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import duckdb
-
 from gnnbench.data.files import read_files
+from gnnbench.data.files.layout import connect
 
 NODES, COLUMNS, EDGES = 1_000_000, 32, 10_000_000
 
@@ -25,7 +24,7 @@ def generate(folder: Path) -> None:
     numbers = ", ".join(f"round(random() * 10 - 5, 4) AS f{i}" for i in range(COLUMNS))
     topic = "'topic ' || hash(range) % 7 AS topic"
     source, target = (id_of(f"hash(range + {offset}) % {NODES}") for offset in (0, EDGES))
-    with duckdb.connect() as db:
+    with connect() as db:
         nodes = db.sql(f"SELECT {id_of('range')} AS id, {numbers}, {topic} FROM range({NODES})")
         nodes.write_csv(str(folder / "nodes.csv"))
         edges = db.sql(f"SELECT {source} AS source, {target} AS target FROM range({EDGES})")
@@ -33,7 +32,7 @@ def generate(folder: Path) -> None:
 
 
 def duckdb_alone(folder: Path) -> object:
-    db = duckdb.connect(config={"autoinstall_known_extensions": False})
+    db = connect()
     files = [str(folder / name) for name in ("nodes.csv", "edges.csv")]
     return [db.execute("FROM read_csv(?)", [file]).fetchnumpy() for file in files]
 

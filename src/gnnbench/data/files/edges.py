@@ -132,4 +132,4 @@ def read_pairs(path: str | Path, dataset: Dataset) -> np.ndarray:
     table = read_table(Path(path), "the file of pairs", lambda layout: bool(_has_header(layout, index)))
     columns = end_columns(table)
     log.info("%s: pairs of '%s' and '%s'", table.name, *(table.names[column] for column in columns))
-    return index.locate(table, columns)
+    return index.locate(table, columns).astype(np.int64)

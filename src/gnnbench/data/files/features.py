@@ -80,7 +80,9 @@ def encode_long(
         refuse_blanks(table, feature, ids)
     codes = np.fromiter((position.get(id, -1) for id in ids), np.int64, len(ids))
     rows = np.flatnonzero((nodes >= 0) & (codes >= 0))
-    _, first, group = np.unique(nodes[rows] << 32 | codes[rows], return_index=True, return_inverse=True)
+    _, first, group = np.unique(
+        nodes[rows].astype(np.int64) << 32 | codes[rows], return_index=True, return_inverse=True
+    )
     if (conflict := differ(values[rows], values[rows[first[group]]])).any():
         row = rows[conflict][0]
         raise UserError(f"{table.at(feature, row)}: this node already has another value for '{ids[row]}'.")

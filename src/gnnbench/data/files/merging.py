@@ -26,9 +26,10 @@ class Edges:
         if directed:
             return self.pairs, slice(None)
         back = self.pairs[0] != self.pairs[1]
-        edge_index = np.empty((2, len(back) + back.sum()), np.int64)
+        edge_index = np.empty((2, len(back) + np.count_nonzero(back)), np.int64)
         edge_index[:, : len(back)] = self.pairs
-        edge_index[0, len(back) :], edge_index[1, len(back) :] = self.pairs[1][back], self.pairs[0][back]
+        for row, other_end in zip(edge_index, self.pairs[::-1], strict=True):
+            row[len(back) :] = other_end[back]
         return edge_index, np.r_[: len(back), np.flatnonzero(back)] if len(self.rows) else slice(0)
 
 
@@ -37,9 +38,10 @@ def merge(
 ) -> Edges:
     """Rows that repeat an edge must agree in `weight` and in each of `data` [R, ...].
 
-    `ends` is int64 [2, R], with -1 in the rows to drop.
+    `ends` is int32 [2, R], with -1 in the rows to drop.
     """
-    keys = ends[0] << 32 | ends[1] if options.directed else np.minimum(*ends) << 32 | np.maximum(*ends)
+    keys = np.left_shift(ends[0] if options.directed else np.minimum(*ends), 32, dtype=np.int64)
+    keys |= ends[1] if options.directed else np.maximum(*ends)
     summing = options.repeated_edges == "sum"
     if weight is None and not data and not summing:
         keys.sort()  # several times faster than finding the order

@@ -27,7 +27,7 @@ class NodeIndex:
         return len(self.ids)
 
     def locate(self, table: Table, columns: Sequence[int]) -> np.ndarray:
-        """Int64 [C, R]: the node that each cell names, or -1 where it is to be dropped."""
+        """Int32 [C, R]: the node that each cell names, or -1 where it is to be dropped."""
         found = self._join(table, columns, "{}")
         if found.min() >= 0:
             return found
@@ -58,14 +58,18 @@ class NodeIndex:
         )
 
     def _join(self, table: Table, columns: Sequence[int], key: str) -> np.ndarray:
-        found = np.full((len(columns), table.num_rows), -1, np.int64)
+        found = np.full((len(columns), table.num_rows), -1, np.int32)
         if not len(self):
             return found
         table.db.register("given", {"id": self.ids, "node": np.arange(len(self), dtype=np.int32)})
         table.rows(
             "CREATE OR REPLACE TABLE known AS SELECT nfc_normalize(id::VARCHAR) AS id, node FROM given"
         )
+        lookup = _lookup_table(table) if key == "{}" else None
         for nodes, column in zip(found, columns, strict=True):
+            if lookup is not None:
+                lookup.take(table.array(_slot(f"c{column}")), mode="clip", out=nodes)
+                continue
             query = f"SELECT t.rowid::INT AS i, node FROM t JOIN known ON id = {key.format(f'c{column}')}"
             matches = table.db.execute(query).fetchnumpy()
             nodes[matches["i"]] = matches["node"]
@@ -83,6 +87,23 @@ class NodeIndex:
             for column in columns:
                 refuse_blanks(table, column, table.text(column))
         return strangers
+
+
+def _slot(cell: str) -> str:
+    """SQL for one more than the integer in a cell, or 0 unless it is spelt plainly: 7, not 007 or 7.0."""
+    number = f"try_cast({cell} AS BIGINT)"  # outside CASE and coalesce, DuckDB works it out only once
+    return f"greatest((least({number}, {2**62}) + 1) * ({number}::VARCHAR = {cell})::INT, 0)"
+
+
+def _lookup_table(table: Table) -> np.ndarray | None:
+    """The node in each slot, or -1, if the known ids are small integers. It is faster than a join."""
+    known = table.db.execute(f"SELECT {_slot('id')} AS slot, node FROM known").fetchnumpy()
+    slots, nodes = np.asarray(known["slot"]), np.asarray(known["node"])
+    if slots.min() == 0 or slots.max() > 100 * len(slots):
+        return None
+    lookup = np.full(int(slots.max()) + 2, -1, np.int32)
+    lookup[slots] = nodes
+    return lookup
 
 
 def refuse_blanks(table: Table, column: int, ids: np.ndarray) -> None:

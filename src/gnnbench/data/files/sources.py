@@ -28,7 +28,7 @@ ADVICE = (
 
 class NodeRows(NamedTuple):
     table: Table
-    nodes: np.ndarray  # int64 [R]: each row's node, or -1
+    nodes: np.ndarray  # integers [R]: each row's node, or -1
     long: bool = False  # a row for each node and feature, not for each node
     x: Block | None = None  # features that came as an array
 
@@ -37,7 +37,7 @@ class NodeRows(NamedTuple):
 class Sources:
     ids: np.ndarray  # object [N]
     edges: Table
-    ends: np.ndarray  # int64 [2, R]
+    ends: np.ndarray  # integers [2, R]
     about_nodes: dict[str, NodeRows]  # by option; the first of `nodes` and `graph` holds the target
     graph_of_node: np.ndarray | None  # object [N]
 

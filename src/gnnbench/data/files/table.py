@@ -110,26 +110,29 @@ class Table:
     def try_numbers(self, column: int) -> tuple[np.ndarray, list[Stray]]:
         """Float32 [R], with true and yes as 1 and NaN for all that is no number; and what that was."""
         if column not in self._numbers:
-            number = self._as_number(f"c{column}")
-            values, strays = self.array(number), []
+            c, number = f"c{column}", self._as_number(column)
+            values, strays = self.array(number.format(c)), []
             if (odd := np.isinf(values)).any():
-                query = f"SELECT trim(c{column}), count(*), min(rowid) FROM t WHERE isinf({number})"
-                strays = [Stray(*row) for row in self.rows(f"{query} GROUP BY c{column} ORDER BY 3")]
+                query = f"""SELECT trim({c}), count(*), min(rowid) FROM t GROUP BY {c}
+                    HAVING isinf({number.format(f"min({c})")}) ORDER BY 3"""
+                strays = [Stray(*row) for row in self.rows(query)]
                 values = np.where(odd, np.float32("nan"), values)
             self._numbers[column] = values, strays
         return self._numbers[column]
 
-    def _as_number(self, c: str) -> str:
-        """SQL for the cells of `c` as floats: NaN for a gap, and infinity for any other text."""
+    def _as_number(self, column: int) -> str:
+        """SQL for the cell `{0}` of a column as a float: NaN for a gap, and infinity for any other text."""
+        c = "{0}"
         words = {"true": 1, "yes": 1, "false": 0, "no": 0, **dict.fromkeys(NUMBER_GAPS, "nan")}
         keys, values = (", ".join(f"'{item}'" for item in items) for items in (words, words.values()))
         word = f"[{values}][list_position([{keys}], lower(trim(coalesce({c}, ''))))]::FLOAT"
         digits = f"replace({c}, ',', '.')" if self.decimal_comma else c
         number = f"coalesce(try_cast({digits} AS FLOAT), {word}, 'inf'::FLOAT)"
-        # DuckDB reads 1_2 as 12; and beside decimal commas, a point may mark thousands.
-        foreign = f"contains({c}, '_')" + (f" OR contains({c}, '.')" if self.decimal_comma else "")
-        if self.rows(f"SELECT bool_or({foreign}) FROM t")[0][0]:  # asking first is faster than CASE
-            return f"CASE WHEN {foreign} THEN 'inf'::FLOAT ELSE {number} END"
+        if self.decimal_comma:  # beside which a point may mark thousands
+            number = f"CASE WHEN contains({c}, '.') THEN 'inf'::FLOAT ELSE {number} END"
+        # DuckDB reads the code 2020_1 as a number. Such a column shows at its top, and CASE is slow.
+        if self.rows(f"SELECT bool_or(contains(c{column}, '_')) FROM t WHERE rowid < 10000")[0][0]:
+            number = f"CASE WHEN contains({c}, '_') THEN 'inf'::FLOAT ELSE {number} END"
         return number
 
     def numbers(self, column: int, advice: str = "") -> np.ndarray:
