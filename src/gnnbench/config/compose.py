@@ -90,7 +90,7 @@ class Composer:
                     f"{', '.join(config[section])}."
                 )
             config[section] = {name: config[section][name] for name in config[key]}
-        config["data_dir"] = str(Path(config["data_dir"]).expanduser().resolve())
+        _make_paths_absolute(config)
         return config | {"overrides": list(arguments), "cwd": os.fspath(Path.cwd())}
 
     def options(self, group: str) -> list[str]:
@@ -114,6 +114,17 @@ class Composer:
             tree.usual[task] = usual
             del tree["hydra"]
         return tree
+
+
+def _make_paths_absolute(config: dict[str, Any]) -> None:
+    """So that `resume` and `predict` work from any folder."""
+    places = [(config, "data_dir")]
+    if config["dataset"].get("_target_") == "gnnbench.data.files.read_files":
+        from gnnbench.data.files import PATH_OPTIONS  # brings NumPy and DuckDB
+
+        places += [(config["dataset"], key) for key in PATH_OPTIONS if config["dataset"][key] is not None]
+    for section, key in places:
+        section[key] = str(Path(str(section[key])).expanduser().absolute())
 
 
 @cache
