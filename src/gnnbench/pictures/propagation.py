@@ -54,7 +54,7 @@ def draw_propagation(data: Dataset, path: Path) -> None:
     real = data.num_nodes - data.num_virtual
     names = [shorten(name, 10) for name in ids or range(real)] + ["virtual"] * data.num_virtual
 
-    width = max(1.2 + 0.6 * x.shape[1], 2.9)
+    width = max(0.3 + 0.08 * max(map(len, names)) + 0.85 * x.shape[1], 2.9)  # room for "-1.23e+04"
     with canvas(path, 4 * width + 0.5, 2 * max(1.2 + 0.25 * data.num_nodes, 2.8)) as figure:
         grid = figure.subplots(2, 4)
         figure.suptitle("One step of propagation: a row for each node, a column for each feature")
