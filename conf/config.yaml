@@ -11,6 +11,7 @@ defaults:
   - model: usual
   - task: usual
   - optional recipe: ${model}_${dataset}
+  - tune: null
   - experiment: none
   - optional recipe@_global_: ${experiment}_${model}
 
@@ -20,6 +21,9 @@ metric: null # selects the epoch; null is the target's usual one
 normalize_features: false # divide each row by its sum, before any transforms
 transforms: [] # applied once; their options are in transform/all.yaml
 augment: [] # drawn for each training step; their options are in augmentation/all.yaml
+
+split:
+  inductive: false # hide the validation and test nodes from training
 
 trainer:
   epochs: 200

@@ -69,7 +69,7 @@ def test_the_attention_code_for_gpus_agrees_too(overrides, monkeypatch):
 def test_the_default_is_pruned_and_sparse(model):
     data = random_graph(0, num_nodes=200, num_edges=200, sparse=True)
     made = encoder(data, f"model={model}")
-    inputs = view(data, [3]).inputs(made.reach(), sparse=True)
+    inputs = view(data, [3]).inputs(made.reach(view(data)), sparse=True)
     assert all(isinstance(conv, BlockConv) for conv in made.convs)
     assert isinstance(inputs.x, Sparse) and inputs.x.shape[0] < 20 and inputs.blocks[-1].num_out == 1
 

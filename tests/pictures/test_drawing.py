@@ -53,9 +53,7 @@ def drawn(tmp_path, monkeypatch):
         (replace(DATA, series=np.array([[1, 2, 3, np.nan]])), "Mean of the series"),
         (Dataset(1, np.zeros((2, 0), np.int64)), "1 node"),
         (
-            replace(
-                DATA, batch=np.array([1, 1, 1, 0]), labels=Labels("graph", "values", np.eye(2), NAMES[:2])
-            ),
+            replace(DATA, batch=np.array([1, 1, 1, 0]), labels=Labels("graph", "values", np.eye(2), NAMES[:2])),
             "Graph 1: 3 nodes",
         ),
     ],

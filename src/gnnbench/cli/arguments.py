@@ -1,7 +1,11 @@
 """What the commands' argument parsers share."""
 
 import argparse
+import logging
+import sys
 from pathlib import Path
+
+TRUST = "let the folder name code to run, such as your own model"
 
 
 def parser(command: str, description: str | None, overrides: bool = False) -> argparse.ArgumentParser:
@@ -22,3 +26,10 @@ def parser(command: str, description: str | None, overrides: bool = False) -> ar
             help="a folder of your own configs",
         )
     return made
+
+
+def show_notes() -> None:
+    """Print what the package has to say, such as which columns it read."""
+    log = logging.getLogger("gnnbench")
+    log.handlers, log.propagate = [logging.StreamHandler(sys.stdout)], False
+    log.setLevel(logging.INFO)

@@ -2,35 +2,101 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
 
 from gnnbench.cli.progress import Display
 from gnnbench.cli.table import print_result
 from gnnbench.errors import UserError
 from gnnbench.jobs.finish import Runner, finish, in_this_process, units_left
 from gnnbench.jobs.pool import Pool
-from gnnbench.report import report
-from gnnbench.runs.folder import JobFolder
+from gnnbench.runs.folder import JobFolder, find_jobs
+from gnnbench.training.ranks import SIZE
 
 
-def execute(root: Path, jobs: Sequence[JobFolder]) -> None:
-    units = units_left(jobs)
-    with ExitStack() as stack:
-        runner: Runner = in_this_process
-        if len(units) > 1:
-            config = units[0].config
-            runner = stack.enter_context(closing(Pool(config["workers"], config["threads"], config["device"]))).run
-        errors = finish(units, runner, stack.enter_context(Display(root, len(units))))
+def execute(root: Path, jobs: Sequence[JobFolder], launcher: Sequence[str] = (), workers: Any = None) -> None:
+    if SIZE > 1:
+        from gnnbench.jobs.torchrun import finish_together
+
+        with Display(root, len(units_left(jobs))) as display:
+            errors = finish_together(jobs, display)
+    else:
+        with _claimed(root):
+            units = units_left(jobs)
+            config = units[0].config if units else {}
+            with _runner(root, config, len(units), launcher, workers) as runner, Display(root, len(units)) as display:
+                errors = finish(units, runner, display)
+    _conclude(root, jobs, errors)
+
+
+def search(root: Path, launcher: Sequence[str] = (), workers: Any = None, trust: bool = True) -> None:
+    from gnnbench.tuning.study import Study
+
+    if SIZE > 1:
+        raise UserError("A search spreads its trials over the workers by itself. Run it without torchrun.")
+    with _claimed(root):
+        study = Study(root, trust)
+        left = study.runs_left()
+        with _runner(root, study.config, max(left, 2), launcher, workers) as runner, Display(root, left) as display:
+            winner, errors = study.run(lambda jobs: finish(units_left(jobs), runner, display))
+    print(f"\n{study.summary()}")
+    if winner.finished:
+        print_result(winner.result())
+    print(f"\nReuse it:  python -m gnnbench --config-dir {shlex.quote(str(root))} experiment=best")
+    print(f"Compare:   python -m gnnbench report {shlex.quote(str(root))}")
+    _raise_if_failed(errors, len(list(find_jobs(root))))
+
+
+@contextmanager
+def _claimed(root: Path) -> Iterator[None]:
+    try:
+        with FileLock(root / ".lock", timeout=3):
+            yield
+    except Timeout as error:
+        raise UserError(f"Another process is still working on {root}.") from error
+    except KeyboardInterrupt:
+        print(f"\nStopped. To go on:  python -m gnnbench resume {shlex.quote(str(root))}", file=sys.stderr)
+        raise
+
+
+@contextmanager
+def _runner(root: Path, config: dict[str, Any], runs: int, launcher: Sequence[str], workers: Any) -> Iterator[Runner]:
+    if launcher:
+        from gnnbench.jobs.cluster import launch
+
+        yield partial(launch, overrides=launcher, folder=root / ".launcher")
+    elif runs > 1:
+        threads = 1 if config["threads"] == "auto" else config["threads"]
+        with closing(Pool(workers or config["workers"], threads, config["device"])) as pool:
+            yield pool.run
+    else:
+        yield in_this_process
+
+
+def _conclude(root: Path, jobs: Sequence[JobFolder], errors: dict[JobFolder, str]) -> None:
     if jobs[0].path == root:
         if errors:
             raise UserError(errors[jobs[0]])
         print_result(jobs[0].result())
-    elif len(errors) < len(jobs):
+    elif any(job.finished for job in jobs):
+        from gnnbench.report import report
+
+        print()
         report([root])
     print(f"\nSaved in {root}\nCurves:  tensorboard --logdir {shlex.quote(str(root))}")
+    _raise_if_failed(errors, len(jobs))
+
+
+def _raise_if_failed(errors: dict[JobFolder, str], total: int) -> None:
     if errors:
+        by_reason: dict[str, list[str]] = {}
+        for job, reason in errors.items():
+            by_reason.setdefault(reason, []).append(job.path.name)
+        named = "".join(f"\n{', '.join(sorted(names))}:\n  {reason}" for reason, names in by_reason.items())
         sys.stdout.flush()
-        named = "".join(f"\n  {job.path.name}: {error}" for job, error in errors.items())
-        raise UserError(f"{len(errors)} of {len(jobs)} jobs failed:{named}")
+        raise UserError(f"{len(errors)} of {total} jobs failed.{named}")

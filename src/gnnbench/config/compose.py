@@ -1,9 +1,7 @@
 """Compose configs with Hydra, once for each choice of groups however many values are swept."""
 
 import copy
-import os
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +10,20 @@ from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import create_config_search_path
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from yaml import YAMLError
 
-from gnnbench.config.rules import check
+from gnnbench.config.overrides import apply, first_choice, make_paths_absolute, parse
+from gnnbench.config.rules import LISTS, check
 from gnnbench.errors import UserError, did_you_mean
-from gnnbench.runs.settings import flatten
 
-GROUPS = ("dataset", "model", "task", "split", "optimizer", "scheduler", "loader", "experiment")
+GROUPS = ("dataset", "model", "task", "split", "optimizer", "scheduler", "loader", "experiment", "tune")
 
 version.setbase("1.3")
 setup_globals()
@@ -34,7 +31,8 @@ OmegaConf.register_new_resolver("cache_dir", lambda: platformdirs.user_cache_dir
 
 
 class Composer:
-    def __init__(self, config_dirs: Sequence[Path] = ()) -> None:
+    def __init__(self, config_dirs: Sequence[Path] = (), cwd: Path | None = None) -> None:
+        self.cwd = cwd or Path.cwd()
         search_path = create_config_search_path("pkg://gnnbench.conf")
         for folder in config_dirs:
             if not folder.is_dir():
@@ -67,7 +65,7 @@ class Composer:
             tree = copy.deepcopy(self._by_groups[groups])
             for argument in arguments:
                 if argument not in groups:
-                    _apply(parse(argument), tree)
+                    apply(parse(argument), tree)
             config: Any = OmegaConf.to_container(tree, resolve=True, throw_on_missing=True)
         except MissingMandatoryValue as error:
             raise UserError(f"{error.full_key} needs a value.") from error
@@ -79,19 +77,16 @@ class Composer:
             ) from error
         except (HydraException, OmegaConfBaseException, YAMLError) as error:
             raise UserError(f"Cannot compose the config: {str(error) or error.__cause__}") from error
-        names, fits = config["names"], config.pop("fits")
-        if names["task"] in config.pop("usual")["tasks"] and names["task"] not in fits["tasks"]:
-            raise UserError(f"model={names['model']} does not fit task={names['task']}: {fits['because']}.")
         check(config)
-        for key, section in (("transforms", "transform"), ("augment", "augmentation")):
-            for name in set(config[key]) - config[section].keys():
-                raise UserError(
-                    f"{key} has no '{name}'.{did_you_mean(name, config[section])} Choose from: "
-                    f"{', '.join(config[section])}."
-                )
+        for key, section in LISTS.items():
             config[section] = {name: config[section][name] for name in config[key]}
-        _make_paths_absolute(config)
-        return config | {"overrides": list(arguments), "cwd": os.fspath(Path.cwd())}
+        del config["usual"], config["fits"]
+        make_paths_absolute(config, self.cwd)
+        return config | {"tune": config.get("tune"), "overrides": list(arguments), "cwd": str(self.cwd)}
+
+    def compose_first(self, arguments: Sequence[str]) -> dict[str, Any]:
+        """The config with the first value of each sweep."""
+        return self.compose([first_choice(parse(argument, self.loader)) for argument in arguments])
 
     def options(self, group: str) -> list[str]:
         return [option for option in self.loader.get_group_options(group) if option not in ("stack", "usual")]
@@ -114,50 +109,3 @@ class Composer:
             tree.usual[task] = usual
             del tree["hydra"]
         return tree
-
-
-def _make_paths_absolute(config: dict[str, Any]) -> None:
-    """So that `resume` and `predict` work from any folder."""
-    places = [(config, "data_dir")]
-    if config["dataset"].get("_target_") == "gnnbench.data.files.read_files":
-        from gnnbench.data.files import PATH_OPTIONS  # brings NumPy and DuckDB
-
-        places += [(config["dataset"], key) for key in PATH_OPTIONS if config["dataset"][key] is not None]
-    for section, key in places:
-        section[key] = str(Path(str(section[key])).expanduser().absolute())
-
-
-@cache
-def parse(argument: str, loader: ConfigLoaderImpl | None = None) -> Override:
-    parser = OverridesParser.create(loader)
-    try:
-        return parser.parse_overrides([argument])[0]
-    except OverrideParseException as error:
-        key, _, value = argument.partition("=")
-        if not value or value[0] in "[{'\"":
-            raise UserError(
-                f"Cannot read '{argument}'. Settings are written key=value, and lists key=[a,b]."
-            ) from error
-    # Hydra's grammar has no accents or brackets, but file and column names do.
-    return parse(f"{key}={QuotedString(value, Quote.single).with_quotes()}", loader)
-
-
-def _apply(override: Override, tree: DictConfig) -> None:
-    key = override.key_or_group
-    adds_option = (override.is_add() or override.is_force_add()) and "." in key
-    absent = OmegaConf.select(tree, key, default=..., throw_on_resolution_failure=False) is ...
-    if absent and not adds_option:
-        keys = [*flatten(OmegaConf.to_container(tree)), *GROUPS]  # type: ignore[arg-type]
-        if key not in keys:  # it may be there, waiting for a value
-            same_end = [
-                known
-                for known in keys
-                if known.endswith("." + key.rpartition(".")[2]) and not known.startswith(("usual", "names"))
-            ]
-            hint = did_you_mean(key, same_end) or (
-                f" Did you mean '{same_end[0]}'?" if same_end else did_you_mean(key, keys)
-            )
-            raise UserError(
-                f"There is no setting {key} with model={tree.names.model} and dataset={tree.names.dataset}.{hint}"
-            )
-    ConfigLoaderImpl._apply_overrides_to_config([override], tree)

@@ -31,10 +31,11 @@ def check(data: Dataset) -> Dataset:
             "Use edge features for signed values."
         )
     for name, array, gaps_allowed in (("x", x, data.unscaled), ("edge_attr", data.edge_attr, data.edge_unscaled)):
-        if (
-            array is not None
-            and gaps_allowed is None
-            and not np.isfinite(array.data if sp.issparse(array) else array).all()
-        ):
+        if array is not None and gaps_allowed is None and not _is_finite(array):
             raise UserError(f"The features in {name} have NaN or infinite values.")
     return data
+
+
+def _is_finite(array: Any) -> bool:
+    """By its sum, which needs no copy of features that are on disk."""
+    return bool(np.isfinite((array.data if sp.issparse(array) else array).sum(dtype=np.float64)))

@@ -33,6 +33,12 @@ def load(source: Callable[..., Any], data_dir: Path) -> Any:
         ) from error
 
 
+def not_stored() -> None:
+    raise UserError(
+        "This run was trained on data in memory, which its folder does not hold. Pass the data from Python."
+    )
+
+
 def from_pyg(source: Any) -> Dataset:
     """Convert one `Data`, or a PyG data set or list of them."""
     graphs = [source] if isinstance(source, Data) or hasattr(source, "node_types") else list(source)

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from numpy import ndarray
 
 from gnnbench.data.dataset import Dataset, Labels
+from gnnbench.data.edges import undirected
 
 
 def citations(
@@ -72,11 +73,3 @@ def series(num_nodes: int, num_steps: int, seed: int) -> Dataset:
     values[rng.random(values.shape) < 0.01] = np.nan
     node = np.arange(num_nodes)
     return Dataset(num_nodes, np.stack([node, np.roll(node, -1)]), directed=True, series=50 + 10 * values)
-
-
-def undirected(a: ndarray, b: ndarray, num_nodes: int) -> ndarray:
-    """Edges both ways, sorted by destination, with no loops or repeats."""
-    keys = np.concatenate([a * num_nodes + b, b * num_nodes + a])[np.tile(a != b, 2)]
-    keys.sort()
-    destination, source = np.divmod(keys[np.diff(keys, prepend=-1) > 0], num_nodes)
-    return np.stack([source, destination])

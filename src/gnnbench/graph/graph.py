@@ -23,6 +23,8 @@ MAX_SPARSE_DENSITY = 0.4  # above this a dense product is faster
 class Graph:
     """Node i hears from `source[ptr[i]:ptr[i + 1]]`. What a batch needs is cut out and sent to `device`."""
 
+    piece_size = 2**19  # the most nodes and edges in one piece of an evaluation layer by layer
+
     def __init__(self, data: Dataset, device: torch.device) -> None:
         self.data, self.device, self.num_nodes = data, device, data.num_nodes
         destination = data.edge_index[1]
@@ -54,7 +56,8 @@ class Graph:
     def features(self, nodes: np.ndarray | None, sparse: bool) -> Tensor | Sparse:
         """The rows of `nodes`, or all. They are `Sparse` if that is allowed, and pays."""
         x: Any = self._sparse_features if sparse and self._sparse_features is not None else self.data.x
-        x = x if nodes is None else x[nodes]
+        if nodes is not None:
+            x = x[nodes] if sp.issparse(x) else x.take(nodes, axis=0)
         if sparse and self._sparse_features is not None:
             return Sparse.from_csr(x.indptr, x.indices, x.data, x.shape[1], self.device)
         return torch.from_numpy(x.toarray() if sp.issparse(x) else np.ascontiguousarray(x)).to(self.device)

@@ -1,5 +1,6 @@
 """What a batch asks of an encoder: the states of some nodes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -11,7 +12,7 @@ from torch import Tensor
 
 from gnnbench.graph.block import Block
 from gnnbench.graph.graph import Graph
-from gnnbench.graph.neighbourhood import neighbourhood
+from gnnbench.graph.neighbourhood import Sampler, neighbourhood
 
 Reach = tuple[int, ...] | None  # how many hops each layer looks; None if it may look at every node
 
@@ -38,6 +39,8 @@ class View:
     graph: Graph
     nodes: np.ndarray
     closed: bool = False
+    sampler: Sampler | None = None
+    by_layer: bool = False  # the graph is too large for one pass: go through it in `pieces`
     _inputs: dict[tuple[Reach, bool], Inputs] = field(default_factory=dict)
 
     def inputs(self, reach: Reach = None, sparse: bool = False) -> Inputs:
@@ -58,11 +61,19 @@ class View:
         if self.closed:
             return Inputs(graph.features(self.block.nodes, sparse), [self.block], rows)
         # Renumbering the nodes costs locality, so it has to save some rows.
-        if reach is None or len(self.nodes) > 0.9 * graph.num_nodes:
+        if reach is None or (len(self.nodes) > 0.9 * graph.num_nodes and not self.sampler):
             in_order = np.array_equal(self.nodes, np.arange(len(self.nodes)))
             picked = rows if in_order else torch.from_numpy(self.nodes).to(graph.device)
             return Inputs(graph.features(None, sparse), [self.block], picked)
-        block, sizes = neighbourhood(graph, self.nodes, sum(reach))
+        block, sizes = neighbourhood(graph, self.nodes, sum(reach), self.sampler)
         distances = [*accumulate(reversed(reach), initial=0)][::-1]
         blocks = [block.prefix(sizes[far], sizes[near]) for far, near in pairwise(distances)]
         return Inputs(graph.features(block.nodes, sparse), blocks, rows)
+
+
+def pieces(graph: Graph) -> Iterator[Block]:
+    """One-hop blocks of bounded size, whose outputs are all the nodes in order."""
+    work = graph.ptr[:-1] + np.arange(graph.num_nodes)
+    for nodes in np.split(np.arange(graph.num_nodes), np.flatnonzero(np.diff(work // graph.piece_size)) + 1):
+        block, (num_out, num_in) = neighbourhood(graph, nodes, 1)
+        yield block.prefix(num_in, num_out)

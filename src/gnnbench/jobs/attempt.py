@@ -1,5 +1,6 @@
 """Try a run, log it in its job's folder, and tell whoever is watching how it goes."""
 
+import errno
 import logging
 import time
 import traceback
@@ -56,6 +57,10 @@ def failure(unit: Unit, reason: str, details: str = "") -> Finished:
 def _in_words(error: Exception, unit: Unit) -> str:
     if isinstance(error, UserError):
         return str(error)
+    if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+        return "Out of memory. Try loader=neighbor, a smaller loader.batch_size or a narrower model."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"Cannot write: {error.strerror}. Make room, then: python -m gnnbench resume {unit.job.path}"
     return f"{type(error).__name__}: {error}\nThe traceback is in {unit.job.path / 'log.txt'}"
 
 

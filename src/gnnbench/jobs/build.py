@@ -11,11 +11,13 @@ import torch
 
 from gnnbench.data import pyg
 from gnnbench.data.checks import check
-from gnnbench.data.dataset import Dataset
+from gnnbench.data.dataset import Dataset, fingerprint
 from gnnbench.errors import UserError
 from gnnbench.fast.accelerate import accelerate
 from gnnbench.jobs.instantiate import factory
-from gnnbench.tasks.task import Network, Setup, Task
+from gnnbench.tasks.batch import Network
+from gnnbench.tasks.setup import Setup
+from gnnbench.tasks.task import Task
 from gnnbench.training.optimizer import make_optimizer
 from gnnbench.training.state import State
 from gnnbench.transforms.normalize import normalize
@@ -35,23 +37,31 @@ def device(name: str) -> torch.device:
     return chosen
 
 
-def dataset(config: Config) -> Dataset:
+def node_fingerprint(data: Dataset) -> str:
+    return fingerprint(data.num_nodes, None if data.node_ids is None else "\0".join(data.node_ids))
+
+
+def dataset(config: Config, encoding: dict[str, Any] | None = None) -> Dataset:
     """The last one is kept, so a worker reads it once for all its runs."""
-    return _dataset(json.dumps([config["dataset"], config["data_dir"], config["mirror"], config["names"]["task"]]))
+    return _dataset(
+        json.dumps([config["dataset"], config["data_dir"], config["mirror"], config["names"]["task"], encoding])
+    )
 
 
 @lru_cache(maxsize=1)
 def _dataset(key: str) -> Dataset:
-    node, data_dir, mirror, task = json.loads(key)
-    data = pyg.load(factory(node, data_dir=Path(data_dir), mirror=mirror, task=task), Path(data_dir))
+    node, data_dir, mirror, task, encoding = json.loads(key)
+    data = pyg.load(factory(node, data_dir=Path(data_dir), mirror=mirror, task=task, encoding=encoding), Path(data_dir))
     return check(data if isinstance(data, Dataset) else pyg.from_pyg(data))
 
 
 def task(config: Config, data: Dataset, seed: int, fitted: dict[str, Any] | None = None, split: bool = True) -> Task:
     steps = [partial(normalize)] if config["normalize_features"] else []
     steps += [factory(config["transform"][name]) for name in config["transforms"]]
+    options = dict(config["split"])
     setup = Setup(
-        split=factory(config["split"]) if split else None,
+        inductive=options.pop("inductive"),
+        split=factory(options) if split else None,
         seed=seed,
         device=device(config["device"]),
         metric=config["metric"],

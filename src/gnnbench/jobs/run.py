@@ -1,26 +1,21 @@
-"""One run: train a job's config with one seed, and fill that seed's folder."""
+"""One run: train a job's config with one seed."""
 
 import logging
-import math
 import time
 from collections.abc import Callable
 from contextlib import closing
-from typing import Any
 
-import safetensors.torch
 import torch
 
-from gnnbench.atomic import replacing
-from gnnbench.data.dataset import Dataset, fingerprint
+from gnnbench.data.dataset import Dataset
 from gnnbench.jobs import build
 from gnnbench.jobs.instantiate import factory
+from gnnbench.jobs.save import save_run
 from gnnbench.machine import cores
-from gnnbench.runs.folder import RunFolder, write_json
+from gnnbench.runs.folder import RunFolder
 from gnnbench.runs.settings import settings
-from gnnbench.tasks.task import Task
-from gnnbench.training import checkpoint
+from gnnbench.training import checkpoint, preflight, ranks
 from gnnbench.training.events import Events
-from gnnbench.training.state import State
 from gnnbench.training.trainer import Trainer, outputs
 
 OnEpoch = Callable[[int, int, dict[str, float]], None]  # the epoch, the most there can be, and its values
@@ -29,12 +24,20 @@ log = logging.getLogger(__name__)
 
 
 def train_run(config: build.Config, data: Dataset, seed: int, folder: RunFolder, on_epoch: OnEpoch) -> None:
-    """Start the run, or go on from its checkpoint. `run.json` is written last."""
+    """Start the run, or go on from its checkpoint."""
     task = build.task(config, data, seed)
-    torch.set_num_threads(_threads(config, task))
+    size = (task.graph.num_nodes + len(task.graph.source) / 4) * config["model"].get("hidden_channels", 64)
+    if task.setup.fanout:
+        preflight.check_looks_only_at_neighbours(build.network(config, task).encoder, task)
+    elif not task.setup.batch_size and size > 2**20 and config["names"]["task"] != "forecast":
+        preflight.check_fits(build.network(config, task).encoder, task)
+    # On small inputs, waking a second thread costs what it saves.
+    useful = max(cores() // ranks.SIZE, 1) if size > 500_000 else 1
+    torch.set_num_threads(useful if config["threads"] == "auto" else config["threads"])
+
     state = build.state(config, task)
     trainer: Trainer = factory({"_target_": "gnnbench.training.trainer.Trainer", **config["trainer"]})()
-    checkpoint_path, saved = folder.path / "checkpoint.pt", time.monotonic()
+    checkpoint_path, saved = folder.path / "checkpoint.safetensors", time.monotonic()
     if checkpoint_path.exists():
         checkpoint.restore(state, checkpoint_path)
         log.info("Seed %d goes on from epoch %d.", seed, state.epoch)
@@ -50,53 +53,8 @@ def train_run(config: build.Config, data: Dataset, seed: int, folder: RunFolder,
     with closing(Events(folder.path, settings(config))) as events:
         for epoch in range(state.epoch):
             events.add(epoch + 1, {name: curve[epoch] for name, curve in state.curves.items()})
-        trainer.fit(task, state, after_epoch)
-        scores, _ = task.scores(outputs(state.network, task.eval_batches), task.metrics)
-        events.add(
-            state.best_epoch, {f"best/{name}_{task.metric}": scores[name][task.metric] for name in ("val", "test")}
-        )
-    _save(folder, data, task, state, scores)
+        trainer.fit(task, state, after_epoch, config.get("pruning", {}).get(seed, {}))
+        best = {f"best/{name}_{task.metric}": state.at_best(f"{task.metric}/{name}") for name in ("val", "test")}
+        events.add(state.best_epoch, best)
+    save_run(folder, data, task, state, outputs(state.network, task.eval_batches))
     checkpoint_path.unlink(missing_ok=True)
-
-
-def _threads(config: build.Config, task: Task) -> int:
-    """On small inputs, waking a second thread costs what it saves."""
-    if config["threads"] != "auto":
-        return config["threads"]
-    return cores() if task.graph.num_nodes * config["model"].get("hidden_channels", 64) > 250_000 else 1
-
-
-def _save(folder: RunFolder, data: Dataset, task: Task, state: State, scores: dict[str, dict[str, float]]) -> None:
-    weights = {name: value.cpu().contiguous() for name, value in state.best_weights.items()}
-    with replacing(folder.path / "weights.safetensors") as partial:
-        partial.write_bytes(safetensors.torch.save(weights))
-    write_json(folder.path / "fitted.json", task.setup.fitted)
-    write_json(folder.path / "curves.json", state.curves)
-    run = {
-        "seed": task.setup.seed,
-        "epochs": state.epoch,
-        "best_epoch": state.best_epoch,
-        **_without_nan(scores),
-        "seconds": state.seconds,
-        "split": task.fingerprint,
-        "sizes": {name: len(examples.y) for name, examples in task.examples.items()},
-    }
-    if baselines := task.baselines():
-        scored = {
-            name: task.scores(torch.from_numpy(out).to(task.setup.device), task.metrics)[0]
-            for name, out in baselines.items()
-        }
-        run["baselines"] = _without_nan(scored)
-    shared = {
-        "metric": task.metric,
-        "data": fingerprint(data),
-        "device": task.setup.device.type,
-        "threads": torch.get_num_threads(),
-    }
-    write_json(folder.path / "run.json", {"run": run, **shared})
-
-
-def _without_nan(scores: Any) -> Any:
-    if isinstance(scores, dict):
-        return {key: _without_nan(value) for key, value in scores.items()}
-    return None if math.isnan(scores) else float(scores)

@@ -16,6 +16,7 @@ class Encoder(nn.Module):
     """`forward(view)` gives the states [len(view.nodes), out_channels]."""
 
     fast = False  # whether it may prune rows and take sparse features
+    takes_samples = False  # whether it honours a view's `sampler` and `by_layer`
     penalty: Tensor | None = None  # left by a training step, and added to its loss
 
     def diagnostics(self) -> dict[str, float]:

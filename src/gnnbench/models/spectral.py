@@ -39,9 +39,14 @@ class Cheb(ChebConv):
 class Propagated(Stack):
     """A stack's outputs, spread by personalised PageRank (Gasteiger et al. 2019)."""
 
+    takes_samples = False
+
     def __init__(self, in_channels: int, out_channels: int, hops: int, alpha: float, **stack: Any) -> None:
         super().__init__(in_channels, out_channels, **stack)
         self.propagate = APPNP(hops, alpha)
+
+    def reach(self, view: View) -> None:
+        return None
 
     def forward(self, view: View) -> Tensor:
         inputs = view.inputs(sparse=self.takes_sparse)

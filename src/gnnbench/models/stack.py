@@ -5,15 +5,17 @@ from functools import cached_property
 from itertools import cycle
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import JumpingKnowledge
 from torch_geometric.nn.resolver import activation_resolver
 
 from gnnbench.errors import UserError
-from gnnbench.graph.view import Reach, View
+from gnnbench.graph.block import Block
+from gnnbench.graph.view import Reach, View, pieces
 from gnnbench.models.convs import convolve, hops, takes_sparse
-from gnnbench.models.encoder import Encoder, build
+from gnnbench.models.encoder import Encoder, build, parameters
 from gnnbench.models.layers import NORMS, mlp
 
 
@@ -22,6 +24,8 @@ class Stack(Encoder):
 
     With `head="conv"` the last conv gives the output, and has no skip, norm or activation.
     """
+
+    takes_samples = True
 
     def __init__(
         self,
@@ -66,34 +70,64 @@ class Stack(Encoder):
         self.head = None if ends_in_conv else mlp([width, *between, out_channels], dropout, activation)
 
     def forward(self, view: View) -> Tensor:
-        inputs = view.inputs(self.reach(), sparse=self.takes_sparse)
+        if view.by_layer:
+            return self._by_layer(view)
+        inputs = view.inputs(self.reach(view), sparse=self.takes_sparse)
         return inputs.wanted(self.layers(inputs.x, inputs.blocks))
 
-    def layers(self, x: Any, blocks: list[Any]) -> Tensor:
-        x = self.input_dropout(x)
-        if self.embed:
-            x = self.activation(self.embed(x))
-        states, first = [], x
-        for depth, (conv, block) in enumerate(zip(self.convs, cycle(blocks))):
-            if depth or self.embed:
-                x = self.dropout(x)
-            out = convolve(conv, x, block, x_0=first)
-            if self.head is None and depth == len(self.convs) - 1:
-                return out
-            if self.skips:
-                out = out + self.skips[depth](x[: len(out)])
-            if self.norms:
-                out = self.norms[depth](out)
-            x = self.activation(out)
-            if self.jump:
-                states.append(x)
-        if self.jump:
-            x = self.jump([state[: len(x)] for state in states])
-        return self.head(self.dropout(x))  # type: ignore[misc]
+    def layers(self, x: Any, blocks: list[Block]) -> Tensor:
+        x = first = self._embedded(x)
+        states: list[Tensor] = []
+        for depth, block in zip(range(len(self.convs)), cycle(blocks)):
+            x = self._layer(depth, x, block, first)
+            states = [*states, x] if self.jump else [x]
+        return self._output([state if len(state) == len(x) else state[: len(x)] for state in states])
 
-    def reach(self) -> Reach:
+    def reach(self, view: View) -> Reach:
+        if view.sampler:  # which is only allowed for convs that look one hop at most
+            return tuple(0 if hops(conv) == 0 else 1 for conv in self.convs)
         # In training, batch norm's statistics make every row depend on every other.
         return None if not self.fast or (self.training and self._has_batch_norm) else self._hops
+
+    def _embedded(self, x: Any) -> Any:
+        x = self.input_dropout(x)
+        return self.activation(self.embed(x)) if self.embed else x
+
+    def _layer(self, depth: int, x: Any, block: Block, first: Any) -> Tensor:
+        if depth or self.embed:
+            x = self.dropout(x)
+        out = convolve(self.convs[depth], x, block, x_0=first)
+        if self.head is None and depth == len(self.convs) - 1:
+            return out
+        if self.skips:
+            out = out + self.skips[depth](x if x.shape[0] == len(out) else x[: len(out)])
+        if self.norms:
+            out = self.norms[depth](out)
+        return self.activation(out)
+
+    def _output(self, states: list[Tensor]) -> Tensor:
+        x = self.jump(states) if self.jump else states[-1]
+        return x if self.head is None else self.head(self.dropout(x))
+
+    def _by_layer(self, view: View) -> Tensor:
+        """The exact output, with each layer's states kept on the host and computed a piece at a time."""
+        graph = view.graph
+
+        def embedded(nodes: np.ndarray) -> Any:
+            return self._embedded(graph.features(nodes, self.takes_sparse))
+
+        def rows(state: Tensor, nodes: np.ndarray) -> Tensor:
+            return state.index_select(0, torch.from_numpy(nodes)).to(graph.device)
+
+        states: list[Tensor] = []
+        for depth, conv in enumerate(self.convs):
+            parts = []
+            for block in pieces(graph):
+                first = embedded(block.nodes) if depth == 0 or "x_0" in parameters(type(conv).forward) else None
+                parts.append(self._layer(depth, rows(states[-1], block.nodes) if depth else first, block, first).cpu())
+            states = [*(states if self.jump else []), torch.cat(parts)]
+        groups = np.array_split(view.nodes, 1 + len(view.nodes) // 2**16)
+        return torch.cat([self._output([rows(state, nodes) for state in states]) for nodes in groups])
 
     def inner_parameters(self) -> Iterator[nn.Parameter]:
         return self.convs[0 if self.embed else 1 :].parameters()

@@ -132,6 +132,4 @@ def _title(data: Dataset, graph: int, shown: int, size: int) -> str:
 
 def _name_nodes(axes: Axes, positions: np.ndarray, names: np.ndarray) -> None:
     for position, name in zip(positions, names, strict=True):
-        axes.annotate(
-            shorten(name, 16), position, xytext=(0, 8), textcoords="offset points", ha="center", fontsize=8
-        )
+        axes.annotate(shorten(name, 16), position, xytext=(0, 8), textcoords="offset points", ha="center", fontsize=8)

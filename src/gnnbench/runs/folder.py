@@ -4,7 +4,7 @@ config.yaml     the resolved config, written before the job starts
 log.txt
 result.json     written last: no file, no result
 seed0/          weights.safetensors, fitted.json, curves.json, TensorBoard events, and
-                run.json once finished, error.txt if failed, checkpoint.pt while under way
+                run.json once finished, error.txt if failed, checkpoint.safetensors while under way
 """
 
 import json
@@ -35,6 +35,7 @@ class Run(TypedDict):
     seconds: float
     split: str  # fingerprint of this run's split
     sizes: dict[str, int]  # items in each split
+    pruned: NotRequired[bool]  # stopped by a search for being behind
     baselines: NotRequired[dict[str, dict[str, Scores]]]  # by name, then by split
 
 
@@ -113,3 +114,14 @@ def find_jobs(root: Path) -> Iterator[JobFolder]:
         if "result.json" in files or {"config.yaml", "log.txt"} <= set(files):
             children.clear()
             yield JobFolder(Path(folder))
+
+
+def finished_job(folder: Path) -> JobFolder:
+    """The one job that the user means by `folder`. In a study that is the winner."""
+    jobs = list(find_jobs(folder / "winner" if (folder / "study.json").exists() else folder))
+    if len(jobs) != 1:
+        choice = f" Choose one, such as {jobs[-1].path}" if jobs else ""
+        raise UserError(f"{folder} is not the folder of one run: it holds {len(jobs)}.{choice}")
+    if not jobs[0].finished:
+        raise UserError(f"The run in {folder} has not finished. Try: python -m gnnbench resume {folder}")
+    return jobs[0]

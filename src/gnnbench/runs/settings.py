@@ -4,7 +4,7 @@ from typing import Any
 
 CIRCUMSTANCES = (
     *("seed", "runs", "device", "workers", "threads", "checkpoint_seconds"),
-    *("data_dir", "mirror", "output_dir", "names", "overrides", "cwd"),
+    *("data_dir", "mirror", "output_dir", "names", "overrides", "cwd", "tune", "pruning", "published"),
 )
 
 

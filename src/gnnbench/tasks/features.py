@@ -1,6 +1,7 @@
-"""The last steps before a model sees features: a default for data with none, and scaling."""
+"""The last steps before a model sees a graph: transforms, default features for data with none, and scaling."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,8 @@ import scipy.sparse as sp
 from numpy import ndarray
 
 from gnnbench.data.dataset import Dataset
+from gnnbench.graph.graph import Graph
+from gnnbench.tasks.setup import Setup
 
 MAX_DEGREE = 63  # larger ones share its column
 
@@ -27,6 +30,7 @@ def with_default_features(data: Dataset) -> Dataset:
     from_edges = data.edge_attr is not None and data.labels is not None and data.labels.level == "node"
     if data.batch is None and not from_edges:
         x = sp.hstack([x, sp.eye_array(data.num_nodes, dtype=np.float32, format="csr")], format="csr")
+        data = replace(data, encoding=data.encoding | {"default_ids": True})
     return replace(data, x=x)
 
 
@@ -52,3 +56,18 @@ def standardized(x: Any, columns: ndarray, scale: Moments) -> Any:
         return x
     joined = sp.hstack([x[:, ~columns], sp.csr_array(values)], format="csr")
     return joined[:, np.argsort(np.argsort(columns, kind="stable"))]
+
+
+def prepared_graph(data: Dataset, setup: Setup, seen: Callable[[Dataset], ndarray] | None = None) -> Graph:
+    """Transform the data and scale it. Scaling is fitted on the nodes that `seen` marks, or else on all."""
+    data = with_default_features(setup.transform(data))
+    nodes = np.ones(data.num_nodes, bool) if seen is None else seen(data)
+    x: Any = data.x
+    attr: Any = data.edge_attr
+    if data.unscaled is not None and data.unscaled.any():
+        rows = np.flatnonzero(nodes[: data.num_nodes - data.num_virtual])
+        x = standardized(x, data.unscaled, setup.fit("x", lambda: moments(x[:, data.unscaled][rows])))
+    if attr is not None and data.edge_unscaled is not None and data.edge_unscaled.any():
+        scale = setup.fit("edge_attr", lambda: moments(attr[nodes[data.edge_index[1]]][:, data.edge_unscaled]))
+        attr = standardized(attr, data.edge_unscaled, scale)
+    return Graph(replace(data, x=x, edge_attr=attr), setup.device)

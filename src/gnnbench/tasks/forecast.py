@@ -14,9 +14,11 @@ from gnnbench.data.dataset import SPLITS, Dataset
 from gnnbench.errors import UserError
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.view import View
-from gnnbench.tasks.features import moments
+from gnnbench.tasks.batch import Batch, Examples, Factory, Network
+from gnnbench.tasks.features import moments, prepared_graph
+from gnnbench.tasks.setup import Setup
 from gnnbench.tasks.targets import Values
-from gnnbench.tasks.task import Batch, Examples, Factory, Network, Setup, Task
+from gnnbench.tasks.task import Task
 
 
 class ForecastTask(Task):
@@ -29,12 +31,12 @@ class ForecastTask(Task):
                 "task=forecast needs a time series on each node: give dataset.series, or try dataset=synthetic_series."
             )
         self.window, self.horizon, series = window, horizon, data.series
-        parts = self.split(np.zeros(len(series), np.int64), None, "time steps")
+        parts = setup.parts(np.zeros(len(series), np.int64), None, "time steps")
         if (np.diff(np.concatenate(parts)) != 1).any():
             raise UserError("task=forecast needs split=time: any other would train on the future.")
         self.examples = {name: self._examples(series, name, part) for name, part in zip(SPLITS, parts, strict=True)}
-        self.target = Values(horizon, **self.fit("target", lambda: moments(series[parts[0]].reshape(-1, 1))))
-        self.use_graph(data)
+        self.target = Values(horizon, **setup.fit("target", lambda: moments(series[parts[0]].reshape(-1, 1))))
+        self.graph = prepared_graph(data, setup)
         # A gap in a window holds the last known value. The virtual node has only gaps.
         last_known = np.maximum.accumulate(np.where(np.isnan(series), 0, np.arange(len(series))[:, None]))
         filled = np.nan_to_num(self.target.encode(np.take_along_axis(series, last_known, axis=0)))
@@ -46,7 +48,7 @@ class ForecastTask(Task):
     def network(self, model: Factory) -> Network:
         return Network(self.make_encoder(model, self.horizon, window=self.window), nn.Flatten())
 
-    def batch(self, graph: Graph, items: ndarray) -> Batch:
+    def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
         return Batch(self._copies(graph, len(items)), encoder=(torch.from_numpy(self.windows[items]).to(graph.device),))
 
     @property

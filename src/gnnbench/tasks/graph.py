@@ -9,7 +9,10 @@ from gnnbench.graph.graph import Graph
 from gnnbench.graph.neighbourhood import ranges
 from gnnbench.graph.view import View
 from gnnbench.models.heads import GraphHead
-from gnnbench.tasks.task import Batch, Factory, Network, Setup, Task, labels_on
+from gnnbench.tasks.batch import Batch, Factory, Network
+from gnnbench.tasks.features import prepared_graph
+from gnnbench.tasks.setup import Setup
+from gnnbench.tasks.task import Task
 
 
 class GraphTask(Task):
@@ -18,18 +21,19 @@ class GraphTask(Task):
     def __init__(self, data: Dataset, setup: Setup, channels: int, pool: str, stages: int, dropout: float) -> None:
         super().__init__(setup)
         self.channels, self.head_options = channels, (pool, stages, dropout)
-        labels = labels_on("graph", data)
-        assert data.batch is not None
-        self.use_labels(labels)
-        self.use_graph(data, seen=lambda changed: np.isin(np.asarray(changed.batch), self.examples["train"].items))
+        self.use_labels(data, "graph")
+        assert data.batch is not None and data.labels is not None
+        self.graph = prepared_graph(
+            data, setup, seen=lambda changed: np.isin(np.asarray(changed.batch), self.examples["train"].items)
+        )
         self.members = np.argsort(data.batch, kind="stable")
-        self.ptr = np.concatenate([[0], np.bincount(data.batch, minlength=len(labels.y)).cumsum()])
+        self.ptr = np.concatenate([[0], np.bincount(data.batch, minlength=len(data.labels.y)).cumsum()])
 
     def network(self, model: Factory) -> Network:
         head = GraphHead(self.channels, self.target.channels, *self.head_options)
         return Network(self.make_encoder(model, self.channels), head)
 
-    def batch(self, graph: Graph, items: ndarray) -> Batch:
+    def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
         sizes, positions = ranges(self.ptr, items)
         view = View(graph, self.members[positions], closed=True)
         batch = torch.from_numpy(np.repeat(np.arange(len(items)), sizes)).to(graph.device)

@@ -9,10 +9,12 @@ from gnnbench.data.dataset import SPLITS, Dataset
 from gnnbench.errors import UserError
 from gnnbench.graph.graph import Graph
 from gnnbench.models.heads import PairDot, PairMLP
+from gnnbench.tasks.batch import Batch, Examples, Factory, Network
 from gnnbench.tasks.edge import PairTask
+from gnnbench.tasks.features import prepared_graph
 from gnnbench.tasks.negatives import PairSet, pair_keys
+from gnnbench.tasks.setup import Setup
 from gnnbench.tasks.targets import Links
-from gnnbench.tasks.task import Batch, Examples, Factory, Network, Setup, fresh_generator
 
 
 class LinkTask(PairTask):
@@ -29,10 +31,10 @@ class LinkTask(PairTask):
         size, (source, destination) = data.num_nodes, data.edge_index
         keys = pair_keys(source, destination, size)
         links = np.unique(keys[source != destination])
-        train, val, test = (links[part] for part in self.split(np.zeros(len(links), np.int64), None, "links"))
+        train, val, test = (links[part] for part in setup.parts(np.zeros(len(links), np.int64), None, "links"))
 
         kept = ~np.isin(keys, np.concatenate([val, test]))
-        self.use_graph(replace(data.with_edges(kept), labels=None))
+        self.graph = prepared_graph(replace(data.with_edges(kept), labels=None), setup)
         # Training may draw a held-out link as a negative: avoiding them would reveal them.
         self.known = PairSet(np.unique(keys[kept & (source != destination)]), size)
 
@@ -58,11 +60,11 @@ class LinkTask(PairTask):
         head = PairDot() if self.head == "dot" else PairMLP(self.channels, 1, 0, self.graph.data.directed)
         return Network(self.make_encoder(model, self.channels), head)
 
-    def batch(self, graph: Graph, items: ndarray) -> Batch:
-        return self.pair_batch(graph, items)
+    def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
+        return self.pair_batch(graph, items, None, training, hide=True)
 
-    def train_examples(self) -> Examples:
-        return _examples(self.positives, self.known.others(len(self.positives), fresh_generator()))
+    def train_examples(self, rng: np.random.Generator) -> Examples:
+        return _examples(self.positives, self.known.others(len(self.positives), rng))
 
 
 def _examples(positives: ndarray, negatives: ndarray) -> Examples:

@@ -7,8 +7,11 @@ from torch import Tensor, nn
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.graph.graph import Graph
-from gnnbench.graph.view import View
-from gnnbench.tasks.task import Batch, Factory, Network, Setup, Task, labels_on
+from gnnbench.tasks.batch import Batch, Factory, Network
+from gnnbench.tasks.features import prepared_graph
+from gnnbench.tasks.setup import Setup
+from gnnbench.tasks.task import Task
+from gnnbench.transforms.augment import without_nodes
 
 
 class Rows(nn.Module):
@@ -19,14 +22,24 @@ class Rows(nn.Module):
 class NodeTask(Task):
     def __init__(self, data: Dataset, setup: Setup) -> None:
         super().__init__(setup)
-        self.use_labels(labels_on("node", data))
-        self.use_graph(data)
+        self.use_labels(data, "node")
+        self._seen_graph = None
+        if setup.inductive and setup.split:  # first, so that it is this graph that scaling is fitted on
+            seen = np.ones(data.num_nodes, bool)
+            seen[self.eval_items[len(self.examples["train"].y) :]] = False
+            self._seen_graph = prepared_graph(
+                without_nodes(data, seen), setup, lambda changed: np.pad(seen, (0, changed.num_virtual))
+            )
+        self.graph = prepared_graph(data, setup)
+
+    @property
+    def train_graph(self) -> Graph:
+        return self._seen_graph or self.graph
 
     def network(self, model: Factory) -> Network:
         return Network(self.make_encoder(model, self.target.channels), Rows())
 
-    def batch(self, graph: Graph, items: ndarray) -> Batch:
+    def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
         nodes, rows = np.unique(items, return_inverse=True)
-        return Batch(
-            View(graph, nodes), () if np.array_equal(nodes, items) else (torch.from_numpy(rows).to(graph.device),)
-        )
+        in_order = np.array_equal(nodes, items)
+        return Batch(self.view(graph, nodes, training), () if in_order else (torch.from_numpy(rows).to(graph.device),))

@@ -2,60 +2,25 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from numpy import ndarray
-from torch import Tensor, nn
+from torch import Tensor
 
-from gnnbench.data.dataset import SPLITS, Dataset, Labels, fingerprint
+from gnnbench.data.dataset import SPLITS, Dataset, fingerprint
 from gnnbench.errors import UserError, did_you_mean
 from gnnbench.graph.graph import Graph
+from gnnbench.graph.neighbourhood import Sampler
 from gnnbench.graph.view import View
 from gnnbench.models.encoder import Encoder, make_encoder
-from gnnbench.tasks.features import moments, standardized, with_default_features
-from gnnbench.tasks.splits import Split
+from gnnbench.tasks.batch import Batch, Examples, Factory, Network
+from gnnbench.tasks.features import moments
+from gnnbench.tasks.setup import Setup
 from gnnbench.tasks.targets import Classes, Flags, Target, Values
-
-Factory = Callable[..., nn.Module]
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What a run chooses, whatever its task."""
-
-    split: Split | None  # None where a trained model is only to predict
-    seed: int
-    device: torch.device
-    metric: str | None = None
-    batch_size: int | None = None
-    transform: Callable[[Dataset], Dataset] = lambda data: data
-    augment: Sequence[Callable[[Dataset, np.random.Generator], Dataset]] = ()
-    fitted: dict[str, Any] = field(default_factory=dict)  # JSON: filled by training, and given back to predict
-
-
-class Examples(NamedTuple):
-    items: ndarray  # positions of nodes, edges, graphs or windows; or pairs of nodes
-    y: ndarray
-
-
-class Batch(NamedTuple):
-    view: View
-    head: tuple[Any, ...] = ()  # the head's arguments after the nodes' states
-    encoder: tuple[Any, ...] = ()  # the encoder's after the view
-
-
-class Network(nn.Module):
-    def __init__(self, encoder: Encoder, head: nn.Module) -> None:
-        super().__init__()
-        self.encoder, self.head = encoder, head
-
-    def forward(self, batch: Batch) -> Tensor:
-        return self.head(self.encoder(batch.view, *batch.encoder), *batch.head)
 
 
 class Task(ABC):
@@ -74,40 +39,35 @@ class Task(ABC):
     def network(self, model: Factory) -> Network: ...
 
     @abstractmethod
-    def batch(self, graph: Graph, items: ndarray) -> Batch:
+    def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
         """A batch for which the network gives a row per item, in order."""
 
-    def train_batches(self) -> Iterator[tuple[Batch, Tensor]]:
-        """An epoch's batches, with their targets."""
-        size = self.setup.batch_size
-        if size is None and self.fixed_examples and not self.setup.augment:
-            yield self._full_batch
-            return
-        (items, y), graph = self.train_examples(), None
-        # Batches of equal size: a last one of a single item would upset batch norm.
-        chunks: Any = np.array_split(torch.randperm(len(y)).numpy(), math.ceil(len(y) / size)) if size else [...]
-        for chunk in chunks:
-            if graph is None or not self.disjoint_batches:
-                graph = self.augmented()
-            yield self.batch(graph, items[chunk]), self.encoded(y[chunk])
-
-    def train_examples(self) -> Examples:
+    def train_examples(self, rng: np.random.Generator) -> Examples:
         return self.examples["train"]
 
-    def augmented(self) -> Graph:
-        data = self.graph.data
-        for step in self.setup.augment:
-            data = step(data, fresh_generator())
-        return self.graph if data is self.graph.data else Graph(data, self.setup.device)
-
-    def baselines(self) -> dict[str, ndarray]:
-        """The outputs of simple methods for `eval_items`, to be scored beside the model."""
-        return {}
+    def train_batches(self, epoch: int, rank: int = 0, ranks: int = 1) -> Iterator[tuple[Batch, Tensor, float]]:
+        """One process's part of an epoch: batches, their targets, and their weights in the mean over processes."""
+        size = self.setup.batch_size
+        if size is None and self.fixed_examples and not self.setup.augment:
+            yield *self._full_batch, 1
+            return
+        rng = np.random.default_rng([self.setup.seed, epoch])  # the same in every process
+        (items, y), graph = self.train_examples(rng), None
+        if size is None:
+            yield self.batch(self._augmented(), items, True), self.encoded(y), 1
+            return
+        # Batches of equal size: a last one of a single item would upset batch norm.
+        for chunk in np.array_split(rng.permutation(len(y)), min(math.ceil(len(y) / size / ranks), len(y) // ranks)):
+            # A graph that needs sampling is too large to copy at every step.
+            if graph is None or not (self.disjoint_batches or self.setup.fanout):
+                graph = self._augmented()
+            own = chunk[rank::ranks]
+            yield self.batch(graph, items[own], True), self.encoded(y[own]), ranks * len(own) / len(chunk)
 
     def batches(self, items: ndarray) -> Iterator[Batch]:
         """Batches to predict `items`. With no gradients to keep they can be larger than in training."""
-        size = 4 * self.setup.batch_size if self.setup.batch_size else len(items)
-        return (self.batch(self.graph, items[start : start + size]) for start in range(0, len(items), size))
+        size = 4 * self.setup.batch_size if self.setup.batch_size and not self.setup.fanout else len(items)
+        return (self.batch(self.graph, items[start : start + size], False) for start in range(0, len(items), size))
 
     @cached_property
     def eval_items(self) -> ndarray:
@@ -118,20 +78,21 @@ class Task(ABC):
     def eval_batches(self) -> Iterable[Batch]:
         return list(self.batches(self.eval_items))
 
-    def loss(self, network: Network, batch: Batch, y: Tensor) -> Tensor:
-        loss = self.target.loss(network(batch), y)
-        return loss if network.encoder.penalty is None else loss + network.encoder.penalty
+    def loss(self, network: Any, batch: Batch, y: Tensor) -> Tensor:
+        return self.target.loss(network(batch), y)
 
     def scores(self, out: Tensor, metrics: list[str]) -> tuple[dict[str, dict[str, float]], float]:
-        """From the outputs for `eval_batches`: the scores of each split, and the validation loss."""
-        parts = dict(zip(SPLITS, out.split([len(examples.y) for examples in self.examples.values()]), strict=True))
-        scores = {
-            name: {
-                metric: self.target.score(metric, part.numpy(force=True), self.examples[name].y) for metric in metrics
-            }
-            for name, part in parts.items()
-        }
-        return scores, self.target.loss(parts["val"], self._val_y).item()
+        """From the outputs for `eval_items`: the scores of each split, and the validation loss."""
+        values, start, scores = out.numpy(force=True), 0, {}
+        for name, (_, y) in self.examples.items():
+            scores[name] = {metric: self.target.score(metric, values[start : start + len(y)], y) for metric in metrics}
+            start += len(y)
+        start = len(self.examples["train"].y)
+        return scores, self.target.loss(out[start : start + len(self._val_y)], self._val_y).item()
+
+    def baselines(self) -> dict[str, ndarray]:
+        """The outputs of simple methods for `eval_items`, to be scored beside the model."""
+        return {}
 
     @property
     def metrics(self) -> list[str]:
@@ -142,14 +103,23 @@ class Task(ABC):
         """The metric that is logged, and that selects the epoch."""
         metric, known = self.setup.metric or self.metrics[0], self.metrics
         if metric not in known:
-            raise UserError(
-                f"metric={metric} does not suit this target, which has {', '.join(known)}.{did_you_mean(metric, known)}"
-            )
+            hint = did_you_mean(metric, known)
+            raise UserError(f"metric={metric} does not suit this target, which has {', '.join(known)}.{hint}")
         return metric
 
     @property
     def fingerprint(self) -> str:
         return fingerprint(*(examples.items for examples in self.examples.values()))
+
+    @property
+    def train_graph(self) -> Graph:
+        return self.graph
+
+    def view(self, graph: Graph, nodes: ndarray, training: bool, hidden: ndarray | None = None) -> View:
+        """With a fan-out, training samples (never along the `hidden` pairs) and evaluation goes layer by layer."""
+        if self.setup.fanout and training:
+            return View(graph, nodes, sampler=Sampler(self.setup.fanout, self.setup.replace, fresh_generator(), hidden))
+        return View(graph, nodes, by_layer=bool(self.setup.fanout))
 
     def encoded(self, y: ndarray) -> Tensor:
         return torch.from_numpy(self.target.encode(y)).to(self.setup.device)
@@ -159,49 +129,32 @@ class Task(ABC):
         edge_dim = None if data.edge_attr is None else data.edge_attr.shape[1]
         return make_encoder(model, data.x.shape[1], out_channels, edge_dim=edge_dim, num_nodes=data.num_nodes, **facts)
 
-    def fit(self, name: str, compute: Callable[[], Any]) -> Any:
-        """What training computed under this name."""
-        if name not in self.setup.fitted:
-            self.setup.fitted[name] = compute()
-        return self.setup.fitted[name]
-
-    def split(self, strata: ndarray, given: ndarray | None, what: str) -> list[ndarray]:
-        if self.setup.split is None:
-            return [np.zeros(0, np.int64)] * 3
-        parts = self.setup.split(strata, given, self.setup.seed)
-        for name, part in zip(SPLITS, parts, strict=True):
-            if not len(part):
-                raise UserError(f"The split leaves no {name} items among {np.sum(strata >= 0)} {what}. Change split.")
-        return list(parts)
-
-    def use_labels(self, labels: Labels) -> None:
+    def use_labels(self, data: Dataset, level: str) -> None:
         """Set `examples` and `target`."""
+        labels = data.labels
+        if labels is None or labels.level != level:
+            has = "none (task=link needs none)" if labels is None else f"them on {labels.level}s (task={labels.level})"
+            has = "a time series (task=forecast)" if data.series is not None else has
+            raise UserError(f"task={level} needs labels on {level}s, and this data has {has}.")
         strata = np.full(len(labels.y), -1)
         strata[labels.known] = labels.y[labels.known] if labels.kind == "classes" else 0
-        parts = self.split(strata, labels.splits, f"labelled {labels.level}s")
+        parts = self.setup.parts(strata, labels.splits, f"labelled {level}s")
         self.examples = {name: Examples(part, labels.y[part]) for name, part in zip(SPLITS, parts, strict=True)}
         if labels.kind == "values":
-            self.target = Values(len(labels.names), **self.fit("target", lambda: moments(labels.y[parts[0]])))
+            self.target = Values(len(labels.names), **self.setup.fit("target", lambda: moments(labels.y[parts[0]])))
         else:
             self.target = (Classes if labels.kind == "classes" else Flags)(len(labels.names))
 
-    def use_graph(self, data: Dataset, seen: Callable[[Dataset], ndarray] | None = None) -> None:
-        """Set `graph`. Scaling is fitted on the nodes that `seen` marks, or else on all."""
-        data = with_default_features(self.setup.transform(data))
-        nodes = np.ones(data.num_nodes, bool) if seen is None else seen(data)
-        x: Any = data.x
-        attr: Any = data.edge_attr
-        if data.unscaled is not None and data.unscaled.any():
-            rows = np.flatnonzero(nodes[: data.num_nodes - data.num_virtual])
-            x = standardized(x, data.unscaled, self.fit("x", lambda: moments(x[:, data.unscaled][rows])))
-        if attr is not None and data.edge_unscaled is not None and data.edge_unscaled.any():
-            scale = self.fit("edge_attr", lambda: moments(attr[nodes[data.edge_index[1]]][:, data.edge_unscaled]))
-            attr = standardized(attr, data.edge_unscaled, scale)
-        self.graph = Graph(replace(data, x=x, edge_attr=attr), self.setup.device)
+    def _augmented(self) -> Graph:
+        data = self.train_graph.data
+        for step in self.setup.augment:
+            data = step(data, fresh_generator())
+        return Graph(data, self.setup.device) if self.setup.augment else self.train_graph
 
     @cached_property
     def _full_batch(self) -> tuple[Batch, Tensor]:
-        return self.batch(self.graph, self.examples["train"].items), self.encoded(self.examples["train"].y)
+        items, y = self.examples["train"]
+        return self.batch(self.train_graph, items, True), self.encoded(y)
 
     @cached_property
     def _val_y(self) -> Tensor:
@@ -211,10 +164,3 @@ class Task(ABC):
 def fresh_generator() -> np.random.Generator:
     """Seeded from torch's, which stays the only random state that a run has to seed or save."""
     return np.random.default_rng(int(torch.randint(2**62, ())))
-
-
-def labels_on(level: str, data: Dataset) -> Labels:
-    if data.labels is None or data.labels.level != level:
-        has = "no labels" if data.labels is None else f"labels on {data.labels.level}s (task={data.labels.level})"
-        raise UserError(f"task={level} needs labels on {level}s, and this data has {has}.")
-    return data.labels

@@ -1,11 +1,16 @@
-"""Save a run under way, so that it can go on to the same weights as if it had never stopped."""
+"""Save a run under way, so that it can go on to the same weights as if it had never stopped.
 
-import io
+Tensors go into a safetensors file and everything else into its JSON header, so nothing is ever unpickled.
+"""
+
+import json
 import random
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import safetensors.torch
 import torch
 
 from gnnbench.atomic import replacing
@@ -14,34 +19,61 @@ from gnnbench.training.state import State
 
 def save(state: State, path: Path) -> None:
     parts = {field.name: getattr(state, field.name) for field in fields(state)}
-    parts = {name: part.state_dict() if hasattr(part, "state_dict") else part for name, part in parts.items()}
-    kind, keys, *rest = np.random.get_state()
-    generators = {
-        "torch": torch.get_rng_state(),
+    device = next(state.network.parameters()).device
+    everything = {
+        "state": {name: part.state_dict() if hasattr(part, "state_dict") else part for name, part in parts.items()},
+        "buffers": dict(state.network.named_buffers()),  # also those that a state dict leaves out
         "python": random.getstate(),
-        "numpy": (kind, np.asarray(keys).tolist(), *rest),
+        "numpy": np.random.get_state(),
+        "torch": torch.get_rng_state(),
+        "cuda": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
     }
-    if torch.cuda.is_initialized():
-        generators["cuda"] = torch.cuda.get_rng_state(next(state.network.parameters()).device)
-    content = io.BytesIO()  # torch reports a full disk as a RuntimeError with no cause
-    buffers = dict(state.network.named_buffers())  # also those that a state dict leaves out
-    torch.save({"state": parts, "buffers": buffers, "generators": generators}, content)
+    tensors: dict[str, torch.Tensor] = {}
+    header = json.dumps(_encode(everything, tensors))
     with replacing(path) as partial:
-        partial.write_bytes(content.getbuffer())
+        partial.write_bytes(safetensors.torch.save(tensors, {"json": header}))
 
 
 def restore(state: State, path: Path) -> None:
-    saved = torch.load(path, map_location="cpu", weights_only=True)
-    for name, value in saved["state"].items():
-        if hasattr(part := getattr(state, name), "load_state_dict"):
-            part.load_state_dict(value)
+    with safetensors.safe_open(path, "pt") as file:
+        saved = _decode(json.loads(file.metadata()["json"]), file)
+    for field in fields(state):
+        if hasattr(part := getattr(state, field.name), "load_state_dict"):
+            part.load_state_dict(saved["state"][field.name])
         else:
-            setattr(state, name, value)
+            setattr(state, field.name, saved["state"][field.name])
     for name, buffer in state.network.named_buffers():
         buffer.copy_(saved["buffers"][name])
-    generators, device = saved["generators"], next(state.network.parameters()).device
-    torch.set_rng_state(generators["torch"])
-    random.setstate(generators["python"])
-    np.random.set_state(generators["numpy"])
-    if "cuda" in generators and device.type == "cuda":
-        torch.cuda.set_rng_state(generators["cuda"], device)
+    random.setstate(saved["python"])
+    np.random.set_state(saved["numpy"])
+    torch.set_rng_state(saved["torch"])
+    if saved["cuda"] is not None and (device := next(state.network.parameters()).device).type == "cuda":
+        torch.cuda.set_rng_state(saved["cuda"], device)
+
+
+def _encode(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
+    match value:
+        case torch.Tensor():
+            tensors[name := str(len(tensors))] = value.detach().cpu().clone(memory_format=torch.contiguous_format)
+            return {"tensor": name, "stride": value.stride()}  # fused Adam needs a moment laid out as its weight
+        case dict():
+            return {"dict": [[key, _encode(item, tensors)] for key, item in value.items()]}
+        case tuple():
+            return {"tuple": _encode(list(value), tensors)}
+        case list():
+            return [_encode(item, tensors) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def _decode(value: Any, file: Any) -> Any:
+    match value:
+        case {"tensor": name, "stride": stride}:
+            tensor = file.get_tensor(name)
+            return torch.empty_strided(tensor.shape, stride, dtype=tensor.dtype).copy_(tensor)
+        case {"dict": items}:
+            return {key: _decode(item, file) for key, item in items}
+        case {"tuple": items}:
+            return tuple(_decode(items, file))
+        case list():
+            return [_decode(item, file) for item in value]
+    return value

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch.optim import Optimizer
 
-from gnnbench.tasks.task import Network
+from gnnbench.tasks.batch import Network
 
 
 def make_optimizer(factory: Callable[..., Optimizer], network: Network, inner_weight_decay: float | None) -> Optimizer:

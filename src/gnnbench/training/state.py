@@ -7,7 +7,7 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 
 from gnnbench.runs.folder import Curves
-from gnnbench.tasks.task import Network
+from gnnbench.tasks.batch import Network
 
 
 @dataclass
@@ -21,6 +21,11 @@ class State:
     best_epoch: int = 0
     best_merit: list[float] = field(default_factory=list)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+    pruned: bool = False
+
+    def at_best(self, curve: str) -> float:
+        return self.curves[curve][self.best_epoch - 1]
 
     def record(self, values: dict[str, float], merit: list[float]) -> None:
         """Close an epoch, and keep its weights if it is the best so far."""

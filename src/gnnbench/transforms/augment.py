@@ -13,7 +13,7 @@ from gnnbench.data.dataset import Dataset
 def drop_edges(data: Dataset, rng: Generator, p: float) -> Dataset:
     """Both ways of an undirected edge go together."""
     if data.directed:
-        return data.with_edges(rng.random(data.edge_index.shape[1]) >= p)
+        return data.with_edges(rng.random((data.edge_index.shape[1],)) >= p)
     pairs, pair = np.unique(
         data.edge_index.min(axis=0) * data.num_nodes + data.edge_index.max(axis=0), return_inverse=True
     )
@@ -21,9 +21,14 @@ def drop_edges(data: Dataset, rng: Generator, p: float) -> Dataset:
 
 
 def drop_nodes(data: Dataset, rng: Generator, p: float) -> Dataset:
-    """A dropped node keeps its place, but loses its features and its edges."""
-    kept = rng.random(data.num_nodes) >= p
-    return replace(data.with_edges(kept[data.edge_index[0]] & kept[data.edge_index[1]]), x=_masked(data.x, kept, axis=0))
+    return without_nodes(data, rng.random(data.num_nodes) >= p)
+
+
+def without_nodes(data: Dataset, kept: np.ndarray) -> Dataset:
+    """A node that is not `kept` keeps its place, but loses its features and its edges."""
+    return replace(
+        data.with_edges(kept[data.edge_index[0]] & kept[data.edge_index[1]]), x=_masked(data.x, kept, axis=0)
+    )
 
 
 def mask_features(data: Dataset, rng: Generator, p: float) -> Dataset:
@@ -34,7 +39,7 @@ def mask_features(data: Dataset, rng: Generator, p: float) -> Dataset:
 
 def _masked(x: Any, kept: np.ndarray, axis: int) -> Any:
     if not sp.issparse(x):
-        return x * (kept if axis else kept[:, None])
+        return None if x is None else np.where(kept if axis else kept[:, None], x, 0)
     return sp.csr_array(
-        (x.data * (kept[x.indices] if axis else kept.repeat(np.diff(x.indptr))), x.indices, x.indptr), x.shape
+        (np.where(kept[x.indices] if axis else kept.repeat(np.diff(x.indptr)), x.data, 0), x.indices, x.indptr), x.shape
     )

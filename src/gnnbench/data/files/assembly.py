@@ -39,9 +39,7 @@ def assemble(options: Options) -> Dataset:
     if options.task == "node":
         table = nodes or Table.of("the nodes", {"": sources.ids})
         labels, encoding["target"] = read_labels(table, "node", options)
-        labels = take(
-            labels, np.pad(np.arange(table.num_rows), (0, num_nodes - table.num_rows), constant_values=-1)
-        )
+        labels = take(labels, np.pad(np.arange(table.num_rows), (0, num_nodes - table.num_rows), constant_values=-1))
         _hide_target(sources, encoding["target"]["columns"])
     elif options.task == "edge":
         labels, encoding["target"] = read_labels(sources.edges, "edge", options)
@@ -112,9 +110,7 @@ def _encode(
     return block and block.spread(rows.nodes, num_nodes), state
 
 
-def _with_edges(
-    sources: Sources, labels: Labels | None, encoding: dict[str, Any], options: Options
-) -> Dataset:
+def _with_edges(sources: Sources, labels: Labels | None, encoding: dict[str, Any], options: Options) -> Dataset:
     """The graph and its labels. Adds how the edges were read to `encoding`."""
     table, weight = sources.edges, None
     encoding["weight"] = None
@@ -126,9 +122,7 @@ def _with_edges(
         else:
             encoding["weight"] = table.names[column]
             log.info("%s: the edge weights are in '%s'", table.name, table.names[column])
-    encoding["edge_features"] = (
-        options.saved["edge_features"] if options.saved else fit_columns(table, options)
-    )
+    encoding["edge_features"] = options.saved["edge_features"] if options.saved else fit_columns(table, options)
     block = encode_columns(table, encoding["edge_features"], dense=True)
     attr = None if block is None else np.asarray(block.x)
     data = [] if attr is None else [attr]

@@ -114,9 +114,7 @@ def _fit_column(table: Table, column: int, asked: bool, as_category: bool) -> Sp
         return "constant"
     if not asked and (len(values) == filled or len(values) > min(MOST_CATEGORIES, max(filled // 2, 10))):
         return "names or free text, unless in dataset.categories"
-    limits.check(
-        f"{table.file}, column '{table.names[column]}',", len(values), limits.CATEGORIES, "categories"
-    )
+    limits.check(f"{table.file}, column '{table.names[column]}',", len(values), limits.CATEGORIES, "categories")
     warn_of_lookalikes(table, column, values)
     return {"type": "category", "categories": values}
 
@@ -139,9 +137,7 @@ def _encode_column(table: Table, spec: Spec) -> Block:
     column = table.get(spec["name"])
     if column is None:
         hint = did_you_mean(spec["name"], table.names)
-        raise UserError(
-            f"{table.file} lacks the column '{spec['name']}' that the model was trained on.{hint}"
-        )
+        raise UserError(f"{table.file} lacks the column '{spec['name']}' that the model was trained on.{hint}")
     if spec["type"] == "category":
         codes, values = table.categories(column)
         position = {value: i for i, value in enumerate(spec["categories"])}

@@ -115,9 +115,7 @@ def read_weights(table: Table, column: int) -> np.ndarray:
     weights, name = table.numbers(column), table.names[column]
     if not (weights >= 0).all():
         row = int(np.argmin(weights >= 0))
-        fault = (
-            f"the edge weight {weights[row]:g} is negative" if weights[row] < 0 else "the weight is missing"
-        )
+        fault = f"the edge weight {weights[row]:g} is negative" if weights[row] < 0 else "the weight is missing"
         raise UserError(
             f"{table.at(column, row)}: {fault}. Correct it, or leave the weights out with "
             f"dataset.ignore=[{name}], or make them an edge feature by listing them in dataset.columns."

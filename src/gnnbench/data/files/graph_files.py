@@ -34,9 +34,7 @@ def read_graph(options: Options) -> GraphFile:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix not in (".graphml", ".gml", ".npz"):
         raise UserError(f"{path}: dataset.graph takes .graphml, .gml or .npz. Give a table as dataset.edges.")
-    limits.check_file(
-        path, "dataset.graph", limits.TABLE_BYTES if suffix == ".npz" else limits.DOCUMENT_BYTES
-    )
+    limits.check_file(path, "dataset.graph", limits.TABLE_BYTES if suffix == ".npz" else limits.DOCUMENT_BYTES)
     try:
         with reading(path):
             graph = _archive(path, options) if suffix == ".npz" else _markup(path, suffix, options)
@@ -71,9 +69,7 @@ def _markup(path: Path, suffix: str, options: Options) -> GraphFile:
     )
 
 
-def _table(
-    file: str, ids: Mapping[str, list[str]], rows: Sequence[dict[str, Any]], defaults: dict[str, Any]
-) -> Table:
+def _table(file: str, ids: Mapping[str, list[str]], rows: Sequence[dict[str, Any]], defaults: dict[str, Any]) -> Table:
     names = list(dict.fromkeys([*(name for row in rows for name in row), *defaults]))
     taken = set(map(fold, names))
     columns: dict[str, Any] = {f"graph_{name}" if name in taken else name: ids[name] for name in ids}
@@ -100,9 +96,7 @@ def _archive(path: Path, options: Options) -> GraphFile:
         def sparse(prefix: str) -> sp.csr_array | None:
             if f"{prefix}_indptr" not in unread:
                 return None
-            data, indices, indptr, shape = (
-                take(f"{prefix}_{p}") for p in ("data", "indices", "indptr", "shape")
-            )
+            data, indices, indptr, shape = (take(f"{prefix}_{p}") for p in ("data", "indices", "indptr", "shape"))
             matrix = sp.csr_array((data, indices, indptr), shape=tuple(shape), dtype=np.float32)
             matrix.check_format()
             return matrix
@@ -115,9 +109,7 @@ def _archive(path: Path, options: Options) -> GraphFile:
             ends, weight = take("edge_index", "edges"), take("edge_weight")
             ends = ends.T if ends is not None and by_row and ends.shape[-1:] == (2,) else ends
         if ends is None or ends.ndim != 2 or len(ends) != 2 or ends.dtype.kind not in "iu":
-            raise ValueError(
-                f"it needs integer edge_index [2, E] or edges [E, 2], and has {some(list(arrays))}"
-            )
+            raise ValueError(f"it needs integer edge_index [2, E] or edges [E, 2], and has {some(list(arrays))}")
         x = sparse("attr") if "attr_indptr" in unread else take("x", "node_features")
         y = take("y", "node_labels", "labels") if options.target else None
         edges = {"source": ends[0], "target": ends[1], **_columns("weight", weight)}

@@ -42,9 +42,7 @@ def group(graph_of_node: np.ndarray, edges: Table, ends: np.ndarray) -> tuple[np
     if (across := (batch[ends[0]] != batch[ends[1]]) & (ends >= 0).all(axis=0)).any():
         row = int(across.argmax())
         a, b = graph_of_node[ends[:, row]]
-        raise UserError(
-            f"{edges.file}, data row {row + 1}: the edge joins graphs '{a}' and '{b}' (dataset.graph_id)."
-        )
+        raise UserError(f"{edges.file}, data row {row + 1}: the edge joins graphs '{a}' and '{b}' (dataset.graph_id).")
     return batch, np.array(list(position), dtype=object)
 
 

@@ -32,9 +32,7 @@ def read_labels(table: Table, level: Level, options: Options) -> tuple[Labels, d
     else:
         found = list(dict.fromkeys(c for name in options.target for c in table.find(name, "target")))
         if taken := table.used.intersection(found):
-            raise UserError(
-                f"{table.file}: '{table.names[min(taken)]}' holds ids, so it is no dataset.target."
-            )
+            raise UserError(f"{table.file}: '{table.names[min(taken)]}' holds ids, so it is no dataset.target.")
         columns, kind = [*found], options.kind or _guess_kind(table, found)
     present = [column for column in columns if column is not None]
     table.used.update(present)
@@ -42,9 +40,7 @@ def read_labels(table: Table, level: Level, options: Options) -> tuple[Labels, d
     if kind != "classes":
         y, names = np.stack([_values(table, column, kind) for column in columns], axis=1), headings
     elif len(columns) > 1:
-        raise UserError(
-            "dataset.kind=classes takes one column as dataset.target; several are labels or values."
-        )
+        raise UserError("dataset.kind=classes takes one column as dataset.target; several are labels or values.")
     else:
         y, names = _classes(table, columns[0], saved["names"] if saved else None)
     labels = Labels(level, kind, y, names, _splits(table, options))
@@ -107,9 +103,7 @@ def _classes(table: Table, column: int | None, names: list[str] | None) -> tuple
         names = [spelling[key] for key in sorted(spelling)]
         limits.check(f"{where} (dataset.target),", len(names), limits.CATEGORIES, "classes")
         if len(names) == 1:
-            raise UserError(
-                f"{where} (dataset.target) has only the class '{names[0]}'. It needs two or more."
-            )
+            raise UserError(f"{where} (dataset.target) has only the class '{names[0]}'. It needs two or more.")
         if len(names) == (codes >= 0).sum() > 20:
             raise UserError(f"{where} (dataset.target) is different in every row, so it holds no classes.")
         warn_of_lookalikes(table, column, names)

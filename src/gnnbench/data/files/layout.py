@@ -42,8 +42,7 @@ class Layout:
         first, *body = self.rows
         words = [cell for cell in first if not is_number(cell) and cell.lower() not in NUMBER_GAPS]
         below = [
-            {row[i] for row in body if i < len(row) and row[i].lower() not in NUMBER_GAPS}
-            for i in range(len(first))
+            {row[i] for row in body if i < len(row) and row[i].lower() not in NUMBER_GAPS} for i in range(len(first))
         ]
         if not first[0] and below[0]:
             return True  # as pandas writes a table with its index

@@ -62,9 +62,7 @@ class NodeIndex:
         if not len(self):
             return found
         table.db.register("given", {"id": self.ids, "node": np.arange(len(self), dtype=np.int32)})
-        table.rows(
-            "CREATE OR REPLACE TABLE known AS SELECT nfc_normalize(id::VARCHAR) AS id, node FROM given"
-        )
+        table.rows("CREATE OR REPLACE TABLE known AS SELECT nfc_normalize(id::VARCHAR) AS id, node FROM given")
         lookup = _lookup_table(table) if key == "{}" else None
         for nodes, column in zip(found, columns, strict=True):
             if lookup is not None:
@@ -108,9 +106,7 @@ def _lookup_table(table: Table) -> np.ndarray | None:
 
 def refuse_blanks(table: Table, column: int, ids: np.ndarray) -> None:
     if (blank := ids == "").any():
-        raise UserError(
-            f"{table.at(column, int(blank.argmax()))} is empty. Fill in the id, or delete the row."
-        )
+        raise UserError(f"{table.at(column, int(blank.argmax()))} is empty. Fill in the id, or delete the row.")
 
 
 def first_repeat(table: Table, column: int) -> tuple[int, int] | None:
@@ -141,9 +137,7 @@ def id_column(table: Table, options: Options, mentioned: Sequence[str]) -> int:
     taken = {*table.used, *table.match(options.target)}
     free = [column for column in range(len(table.names)) if column not in taken]
     if not free:
-        raise UserError(
-            f"{table.file} needs a column of node ids beside the target. Name it with dataset.id."
-        )
+        raise UserError(f"{table.file} needs a column of node ids beside the target. Name it with dataset.id.")
     usual = [c for c in [*table.match(IDS), *free] if c in free and is_id_name(table.names[c])]
     # A nameless first column is more often row numbers than ids.
     first = next((column for column in free if table.names[column]), free[0])

@@ -53,9 +53,7 @@ def read_series(table: Table, options: Options) -> tuple[np.ndarray, dict[str, A
     if saved:
         position = dict(zip(ids, columns, strict=True))
         if odd := sorted(set(ids) ^ set(saved["nodes"])):
-            raise UserError(
-                f"{table.file} and the series that the model was trained on differ in {some(odd)}."
-            )
+            raise UserError(f"{table.file} and the series that the model was trained on differ in {some(odd)}.")
         ids, columns = saved["nodes"], [position[id] for id in saved["nodes"]]
     advice = " If the column is no node, name it in dataset.time or dataset.ignore."
     values = np.stack([table.numbers(column, advice) for column in columns], axis=1)

@@ -81,9 +81,7 @@ def open_sources(options: Options, series: dict[str, Any] | None) -> Sources:
         index = NodeIndex(np.empty(0, object), str(options.paths["edges"]), "add")
 
     # Ids that carry their graph would not be recognised in the first row of the edges.
-    edges = (
-        graph.edges if graph else open_edges(options, NodeIndex(index.ids[:0], "") if per_graph else index)
-    )
+    edges = graph.edges if graph else open_edges(options, NodeIndex(index.ids[:0], "") if per_graph else index)
     columns = [0, 1] if graph else end_columns(_claim_graph_id(edges, options), options)
     log.info("%s: edges join '%s' and '%s'", edges.name, *(edges.names[column] for column in columns))
     prepare(edges, columns)

@@ -111,9 +111,7 @@ def _text(path: Path, has_header: Callable[[Layout], bool], empty_rows: bool) ->
 
     def load(file: Path) -> duckdb.DuckDBPyConnection:
         db, packing = connect(), "gzip" if file.suffix.lower() == ".gz" else "none"
-        db.execute(
-            query, [_literal(file), columns, layout.separator, layout.skip, header, packing]
-        ).fetchall()
+        db.execute(query, [_literal(file), columns, layout.separator, layout.skip, header, packing]).fetchall()
         return db
 
     try:

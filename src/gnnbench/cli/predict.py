@@ -1,0 +1,54 @@
+"""Write a trained run's predictions, averaged over its seeds.
+
+python -m gnnbench predict RUN_DIR --out predictions.csv
+python -m gnnbench predict RUN_DIR --out new.csv dataset.nodes=new_nodes.csv dataset.edges=new_edges.csv
+"""
+
+from pathlib import Path
+
+from gnnbench.cli.arguments import TRUST, parser, show_notes
+from gnnbench.errors import UserError
+from gnnbench.runs.folder import finished_job
+
+
+def main(arguments: list[str]) -> None:
+    reader = parser("predict", __doc__)
+    reader.add_argument("folder", type=Path, metavar="RUN_DIR")
+    reader.add_argument("overrides", nargs="*", metavar="key=value", help="new files, or a device")
+    reader.add_argument("--out", type=Path, default=Path("predictions.csv"), metavar="FILE", help=".csv or .parquet")
+    reader.add_argument("--seed", type=int, help="use this run alone")
+    reader.add_argument("--pairs", type=Path, metavar="FILE", help="links: score these pairs of ids")
+    reader.add_argument("--top", type=int, default=10, metavar="K", help="links: list this many new ones for each node")
+    reader.add_argument("--examples", action="store_true", help="links and forecasts: write what the run was scored on")
+    reader.add_argument("--embeddings", type=Path, metavar="FILE", help="also write the last hidden states")
+    reader.add_argument("--projector", action="store_true", help="also leave them for TensorBoard's projector")
+    reader.add_argument("--trust", action="store_true", help=TRUST)
+    args = reader.parse_intermixed_args(arguments)
+    job = finished_job(args.folder)
+    if args.top < 1:
+        raise UserError("--top must be at least 1.")
+
+    from gnnbench import api
+    from gnnbench.data.files import PATH_OPTIONS, read_pairs
+    from gnnbench.predict.embeddings import embeddings, write_projector
+    from gnnbench.predict.tables import check_name, write_table
+
+    show_notes()
+    trained = api.load(job.path, *args.overrides, trust=args.trust).trained(seed=args.seed)
+    inputs = [
+        args.pairs,
+        *(source["dataset"].get(key) for source in (trained.config, job.config()) for key in PATH_OPTIONS),
+    ]
+    for out in filter(None, (args.out, args.embeddings)):
+        check_name(out)
+        if out.resolve() in (Path(str(path)).resolve() for path in inputs if path) or args.out == args.embeddings:
+            raise UserError(f"{out} is one of the input files, or is named twice. Choose another name.")
+    columns = api.predict(trained, args.pairs and read_pairs(args.pairs, trained.data), args.top, args.examples)
+    write_table(columns, args.out)
+    print(f"Wrote {len(columns['id']):,} rows to {args.out}")
+    if args.embeddings:
+        write_table(embeddings(trained), args.embeddings)
+        print(f"Wrote the embeddings to {args.embeddings}")
+    if args.projector:
+        write_projector(trained, job.path / "projector")
+        print(f"Projector:  tensorboard --logdir {job.path / 'projector'}")

@@ -1,0 +1,50 @@
+"""A run folder may come from anyone, and its config names code to run. Allow only what is known."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import torch_geometric.nn as pyg
+from torch_geometric.nn.models.basic_gnn import BasicGNN
+
+from gnnbench.errors import UserError
+
+
+def admit(config: dict[str, Any], trust: bool) -> None:
+    """Raise unless the config is safe to build, or the user trusts it."""
+    if trust:
+        if config["cwd"] not in sys.path:
+            sys.path.append(config["cwd"])  # where the user's own files were
+        return
+    for target in _targets(config):
+        if not _is_known(target):
+            raise UserError(
+                f"This folder's config would run {target}, which gnnbench does not know. If you trust it, add --trust."
+            )
+    # The folder also names data_dir, and PyG would unpickle whatever it found there as processed files.
+    os.environ["TORCH_FORCE_WEIGHTS_ONLY_LOAD"] = "1"
+
+
+def _targets(node: Any) -> Iterator[str]:
+    if isinstance(node, dict) and "_target_" in node:
+        yield str(node["_target_"])
+    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from _targets(child)
+
+
+def _is_known(target: str) -> bool:
+    if layer := re.fullmatch(r"torch_geometric\.nn\.(?:conv\.|models\.)?(\w+)", target):
+        kind = getattr(pyg, layer[1], None)
+        return isinstance(kind, type) and issubclass(kind, pyg.MessagePassing | BasicGNN | pyg.Linear)
+    return target in _shipped()
+
+
+@cache
+def _shipped() -> set[str]:
+    texts = (path.read_text("utf-8") for path in Path(str(files("gnnbench.conf"))).rglob("*.yaml"))
+    return {target for text in texts for target in re.findall(r"^ *_target_: ([\w.]+)", text, re.MULTILINE)}

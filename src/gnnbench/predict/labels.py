@@ -1,0 +1,60 @@
+"""Predictions for every node, edge or graph."""
+
+import numpy as np
+from numpy import ndarray
+
+from gnnbench.data.dataset import Labels
+from gnnbench.predict.trained import Trained
+from gnnbench.tasks.batch import Network
+from gnnbench.tasks.task import Task
+from gnnbench.training.trainer import outputs
+
+Columns = dict[str, ndarray]
+
+
+def predicted(task: Task, network: Network, items: ndarray) -> ndarray:
+    """Probabilities, or values in the data's units. In double precision, so that sure ones keep their order."""
+    return task.target.decode(outputs(network, task.batches(items)).cpu().double().numpy())
+
+
+def item_ids(trained: Trained) -> Columns:
+    data, labels = trained.data, trained.data.labels
+    if trained.task == "graph" and labels:
+        return {"id": np.arange(len(labels.y)) if data.graph_ids is None else data.graph_ids}
+    if trained.task == "edge" and labels and labels.pairs is not None:
+        return pair_ids(trained, labels.pairs.T)
+    return {"id": trained.node_ids}
+
+
+def pair_ids(trained: Trained, pairs: ndarray) -> Columns:
+    return {"id": trained.node_ids[pairs[:, 0]], "other_id": trained.node_ids[pairs[:, 1]]}
+
+
+def predict_labels(trained: Trained) -> Columns:
+    labels = trained.data.labels
+    assert labels is not None
+    total, splits = np.zeros(1), []
+    for task, network in trained.runs():
+        total = total + predicted(task, network, np.arange(len(labels.y)))
+        splits.append(np.full(len(labels.y), "none", "U5"))
+        for name, examples in task.examples.items():
+            splits[-1][examples.items] = name
+    split = np.where((np.array(splits) == splits[0]).all(axis=0), splits[0], "mixed")
+    return item_ids(trained) | _columns(labels, total / len(splits), known=not trained.is_new) | {"split": split}
+
+
+def _columns(labels: Labels, mean: ndarray, known: bool) -> Columns:
+    def each(prefix: str, matrix: ndarray) -> Columns:
+        if matrix.shape[1] == 1:
+            return {prefix: matrix[:, 0]}
+        return {f"{prefix}_{name}": column for name, column in zip(labels.names, matrix.T, strict=True)}
+
+    if labels.kind == "classes":
+        names = np.array([*labels.names, ""])  # a missing label is -1
+        return {"prediction": names[mean.argmax(axis=1)], **each("probability", mean)} | (
+            {"label": names[labels.y]} if known else {}
+        )
+    truth = each("label", labels.y) if known else {}
+    if labels.kind == "labels":
+        return each("prediction", (mean > 0.5).astype(np.int8)) | each("probability", mean) | truth
+    return each("prediction", mean) | truth

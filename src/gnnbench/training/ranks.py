@@ -1,0 +1,45 @@
+"""This process's place among those that `torchrun` started, and what they do together. Alone, it is rank 0 of 1."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+
+RANK, SIZE = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+
+
+def in_step(network: nn.Module) -> nn.Module:
+    """The network, with its gradients averaged over the ranks."""
+    return network if SIZE == 1 else nn.parallel.DistributedDataParallel(network, find_unused_parameters=True)
+
+
+def reseed(seed: int, epoch: int) -> None:
+    """Give each rank its own dropout and samples, in a way that needs no checkpoint of its own."""
+    if SIZE > 1:
+        torch.manual_seed(int(np.random.SeedSequence([seed, epoch, RANK]).generate_state(1)[0]))
+
+
+def mean(value: float) -> float:
+    return sum(gathered(value)) / SIZE
+
+
+def gathered(value: Any) -> list[Any]:
+    values = [value] * SIZE
+    if SIZE > 1:
+        dist.all_gather_object(values, value)
+    return values
+
+
+def share_out(function: Callable[[Any], Tensor], network: nn.Module, batches: Iterable[Any]) -> Tensor:
+    """The outputs for all the batches, in order, each computed by one rank."""
+    if SIZE == 1:
+        return torch.cat([function(batch) for batch in batches])
+    for buffer in network.buffers():  # batch norm's statistics, which are rank 0's in the saved weights
+        dist.broadcast(buffer, 0)
+    shares = gathered([function(batch).cpu() for number, batch in enumerate(batches) if number % SIZE == RANK])
+    parts = [shares[number % SIZE][number // SIZE] for number in range(sum(map(len, shares)))]
+    return torch.cat(parts).to(next(network.parameters()).device)
