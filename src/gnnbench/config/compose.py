@@ -106,6 +106,7 @@ class Composer:
         tree = self.loader.load_configuration("config", [*groups, *added], RunMode.RUN)
         with open_dict(tree):
             tree.names = {group: tree.hydra.runtime.choices[group] for group in GROUPS}
+            tree.names.experiment = None if tree.names.experiment == "none" else tree.names.experiment
             tree.usual[task] = usual
             del tree["hydra"]
         return tree

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 from torch_geometric.nn import APPNP, ChebConv, GCN2Conv, SimpleConv
 
 from gnnbench.errors import UserError
+from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency, laplacian_bound
 from gnnbench.graph.view import View
-from gnnbench.models.convs import convolve
+from gnnbench.models.convs import BlockConv, convolve
 from gnnbench.models.stack import Stack
 
 
@@ -57,3 +60,25 @@ def gcnii(in_channels: int, out_channels: int, alpha: float, theta: float, layer
     if in_channels != out_channels:
         raise UserError("GCNII's layers keep their width, so it needs model.embed=true and model.head=linear or mlp.")
     return GCN2Conv(in_channels, alpha, theta, layer)
+
+
+class RandomPropagation(BlockConv, nn.Module):
+    """GRAND's first layer (Feng et al. 2020): drop whole nodes, average 0 to `hops` hops, and project.
+
+    It projects first, which gives the same at a fraction of the cost. Input dropout therefore comes before the
+    propagation, where the paper has it after.
+    """
+
+    hops = None
+
+    def __init__(self, in_channels: int, out_channels: int, hops: int, node_dropout: float) -> None:
+        super().__init__()
+        self.lin, self.dropout = nn.Linear(in_channels, out_channels), nn.Dropout(node_dropout)
+        self.propagate, self.order = Propagate("sym", loop=1), hops
+
+    def forward(self, x: Any, block: Block) -> Tensor:
+        x = F.linear(x, self.lin.weight)
+        total = x = x * self.dropout(x.new_ones(len(x), 1))
+        for _ in range(self.order):
+            total = x + convolve(self.propagate, total, block)
+        return torch.add(self.lin.bias, total, alpha=1 / (self.order + 1))

@@ -45,4 +45,4 @@ def _states(trained: Trained) -> np.ndarray:
             del encoder.convs[-1]
         encoder.head = nn.Identity()
     with torch.no_grad():
-        return encoder(task.view(task.graph, np.arange(trained.data.num_nodes), training=False)).cpu().numpy()
+        return encoder(task.everyone(task.graph)).cpu().numpy()

@@ -43,7 +43,7 @@ def new_links(trained: Trained, top: int) -> Columns:
             raise UserError(
                 f"Listing new links is limited to {limit:,} nodes with this head. Give candidates with --pairs."
             )
-        encoded.append((network, network.encoder(task.view(task.graph, np.arange(size), training=False))))
+        encoded.append((network, network.encoder(task.everyone(task.graph))))
     edges = trained.data.edge_index
     linked = sp.csr_array((np.ones(edges.shape[1], bool), tuple(edges)), (size, size)) + sp.eye_array(size, dtype=bool)
     found = []

@@ -8,7 +8,6 @@ from numpy import ndarray
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.graph.graph import Graph
-from gnnbench.graph.view import View
 from gnnbench.models.heads import PairMLP, PairProduct
 from gnnbench.tasks.batch import Batch, Factory, Network
 from gnnbench.tasks.features import prepared_graph, standardized
@@ -21,17 +20,13 @@ PAIRS_AT_ONCE = 2**18
 class PairTask(Task):
     """A task with an output for pairs of nodes."""
 
-    _everyone: View | None = None
-
     def pair_batch(self, graph: Graph, pairs: ndarray, attr: ndarray | None, training: bool, hide: bool) -> Batch:
         """With `hide`, a sampled batch passes no message between the two ends of a pair."""
         if training and self.setup.batch_size:
             nodes, pairs = np.unique(pairs, return_inverse=True)
             view = self.view(graph, nodes, training, hidden=pairs if hide else None)
         else:  # the pairs change from batch to batch, but the view need not
-            if self._everyone is None or self._everyone.graph is not graph:
-                self._everyone = self.view(graph, np.arange(graph.num_nodes - graph.data.num_virtual), False)
-            view = self._everyone
+            view = self.everyone(graph)
         on_device = (None if array is None else torch.from_numpy(array).to(graph.device) for array in (pairs, attr))
         return Batch(view, tuple(on_device))
 

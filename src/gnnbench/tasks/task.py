@@ -34,6 +34,7 @@ class Task(ABC):
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
+        self._everyone: View | None = None
 
     @abstractmethod
     def network(self, model: Factory) -> Network: ...
@@ -54,13 +55,13 @@ class Task(ABC):
         rng = np.random.default_rng([self.setup.seed, epoch])  # the same in every process
         (items, y), graph = self.train_examples(rng), None
         if size is None:
-            yield self.batch(self._augmented(), items, True), self.encoded(y), 1
+            yield self.batch(self.augmented(), items, True), self.encoded(y), 1
             return
         # Batches of equal size: a last one of a single item would upset batch norm.
         for chunk in np.array_split(rng.permutation(len(y)), min(math.ceil(len(y) / size / ranks), len(y) // ranks)):
             # A graph that needs sampling is too large to copy at every step.
             if graph is None or not (self.disjoint_batches or self.setup.fanout):
-                graph = self._augmented()
+                graph = self.augmented()
             own = chunk[rank::ranks]
             yield self.batch(graph, items[own], True), self.encoded(y[own]), ranks * len(own) / len(chunk)
 
@@ -121,6 +122,12 @@ class Task(ABC):
             return View(graph, nodes, sampler=Sampler(self.setup.fanout, self.setup.replace, fresh_generator(), hidden))
         return View(graph, nodes, by_layer=bool(self.setup.fanout))
 
+    def everyone(self, graph: Graph) -> View:
+        """An exact view of all the real nodes. It is kept for as long as the graph stays the same."""
+        if self._everyone is None or self._everyone.graph is not graph:
+            self._everyone = self.view(graph, np.arange(graph.num_nodes - graph.data.num_virtual), training=False)
+        return self._everyone
+
     def encoded(self, y: ndarray) -> Tensor:
         return torch.from_numpy(self.target.encode(y)).to(self.setup.device)
 
@@ -145,7 +152,7 @@ class Task(ABC):
         else:
             self.target = (Classes if labels.kind == "classes" else Flags)(len(labels.names))
 
-    def _augmented(self) -> Graph:
+    def augmented(self) -> Graph:
         data = self.train_graph.data
         for step in self.setup.augment:
             data = step(data, fresh_generator())
