@@ -1,6 +1,8 @@
 """What this process may use of the machine."""
 
+import ctypes
 import os
+import platform
 from pathlib import Path
 
 import psutil
@@ -19,3 +21,11 @@ def free_memory() -> int:
         usage = dict(map(str.split, CONTAINER_LIMIT.with_name("memory.stat").read_text().splitlines()))
         free = min(free, int(limit) - int(usage["anon"]))
     return free
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse a step's tensors for the next, rather than hand them back and fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**28)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)

@@ -5,6 +5,7 @@ from typing import Any
 from torch import nn
 from torch_geometric.nn import APPNP, GATConv, GATv2Conv, GCN2Conv, GINConv, Linear, SAGEConv, SGConv
 
+from gnnbench.fast.activation import FastActivation
 from gnnbench.fast.convs import FastGCN, FastGIN, FastSAGE
 from gnnbench.fast.dropout import FastDropout
 from gnnbench.fast.gat import FastGAT, FastGATv2
@@ -13,6 +14,7 @@ from gnnbench.fast.spectral import FastAPPNP, FastCheb, FastGCNII, FastPropagate
 from gnnbench.models.convs import GCN
 from gnnbench.models.encoder import Encoder
 from gnnbench.models.heads import PairDot
+from gnnbench.models.layers import Activation
 from gnnbench.models.spectral import Cheb, Propagate
 
 STAND_INS: dict[type, Any] = {
@@ -27,6 +29,7 @@ STAND_INS: dict[type, Any] = {
     GCN2Conv: FastGCNII,
     Propagate: FastPropagate,
     PairDot: FastPairDot,
+    Activation: FastActivation,
 }
 
 

@@ -1,54 +1,78 @@
 """Graph attention on the CPU, with no tensor of a message per edge.
 
 All kernels take the CSR `ptr` and `index` of the edges. Node arrays are [N, H, C] for H heads of C
-channels, and edge arrays are [E, H].
+channels, and edge arrays are [E, H]. Lanes run over the heads of an edge, or the channels of a head.
 """
 
 import numpy as np
 from numpy import ndarray
 
 from gnnbench.fast.kernel import Kernel, compiled
-from gnnbench.fast.simd import axpy, dot
-
-ONE = np.float32(1)
+from gnnbench.fast.simd import LANES, above, exp, fill, load, maximum, store, total
 
 
 @compiled
-def _head_dots(x: ndarray, att: ndarray, rows: int) -> ndarray:
-    _, heads, channels = x.shape
-    out, flat, flat_att = np.empty((rows, heads), np.float32), x.ravel(), att.ravel()
+def _head_dots(x: ndarray, att: ndarray) -> ndarray:
+    """[N, H]: each head's channels times its attention vector."""
+    rows, heads, width = x.shape
+    out = np.zeros((rows, heads), np.float32)
     for i in range(rows):
-        for h in range(heads):
-            out[i, h] = dot(channels, flat, (i * heads + h) * channels, flat_att, h * channels)
+        for k in range(0, width, LANES):
+            for h in range(heads):
+                out[i, h] += total(
+                    load(x, (i * heads + h) * width + k, width - k) * load(att, h * width + k, width - k)
+                )
     return out
 
 
 @compiled
 def _head_dots_backward(x: ndarray, att: ndarray, grad: ndarray, grad_x: ndarray) -> ndarray:
     """Add to `grad_x`, and return the gradient of `att`."""
-    _, heads, channels = x.shape
-    flat, flat_att, flat_grad_x = x.ravel(), att.ravel(), grad_x.ravel()
-    grad_att = np.zeros(att.size, np.float32)
+    _, heads, width = x.shape
+    grad_att = np.zeros_like(att)
     for i in range(len(grad)):
-        for h in range(heads):
-            axpy(channels, grad[i, h], flat_att, h * channels, flat_grad_x, (i * heads + h) * channels)
-            axpy(channels, grad[i, h], flat, (i * heads + h) * channels, grad_att, h * channels)
-    return grad_att.reshape(att.shape)
+        for k in range(0, width, LANES):
+            for h in range(heads):
+                at, own, n = (i * heads + h) * width + k, h * width + k, width - k
+                store(grad_x, at, n, load(grad_x, at, n) + grad[i, h] * load(att, own, n))
+                store(grad_att, own, n, load(grad_att, own, n) + grad[i, h] * load(x, at, n))
+    return grad_att
 
 
 @compiled
-def _gat(ptr: ndarray, index: ndarray, slope: float, x: ndarray, att_src: ndarray, att_dst: ndarray) -> ndarray:
-    sources, targets = _head_dots(x, att_src, len(x)), _head_dots(x, att_dst, len(ptr) - 1)
-    scores, leak = np.empty((len(index), x.shape[1]), np.float32), np.float32(slope)
-    for i in range(len(ptr) - 1):
-        for h in range(x.shape[1]):
+def _add_ends(ptr: ndarray, index: ndarray, slope: float, sources: ndarray, targets: ndarray) -> ndarray:
+    heads = sources.shape[1]
+    scores = np.empty((len(index), heads), np.float32)
+    for h in range(0, heads, LANES):
+        for i in range(len(ptr) - 1):
+            target = load(targets, i * heads + h, heads - h)
             for e in range(ptr[i], ptr[i + 1]):
-                score = sources[index[e], h] + targets[i, h]
-                scores[e, h] = max(score, np.float32(0)) + leak * min(score, np.float32(0))
+                score = load(sources, index[e] * heads + h, heads - h) + target
+                store(scores, e * heads + h, heads - h, score * (slope + (1 - slope) * above(score, 0)))
     return scores
 
 
 @compiled
+def _add_ends_backward(
+    ptr: ndarray, index: ndarray, slope: float, scores: ndarray, grad: ndarray, rows: int
+) -> tuple[ndarray, ndarray]:
+    heads = scores.shape[1]
+    sources, targets = np.zeros((rows, heads), np.float32), np.zeros((len(ptr) - 1, heads), np.float32)
+    for h in range(0, heads, LANES):
+        for i in range(len(ptr) - 1):
+            target, n = fill(0), heads - h
+            for e in range(ptr[i], ptr[i + 1]):
+                change = load(grad, e * heads + h, n) * (slope + (1 - slope) * above(load(scores, e * heads + h, n), 0))
+                store(sources, index[e] * heads + h, n, load(sources, index[e] * heads + h, n) + change)
+                target = target + change
+            store(targets, i * heads + h, n, target)
+    return sources, targets
+
+
+def _gat(ptr: ndarray, index: ndarray, slope: float, x: ndarray, att_src: ndarray, att_dst: ndarray) -> ndarray:
+    return _add_ends(ptr, index, slope, _head_dots(x, att_src), _head_dots(x[: len(ptr) - 1], att_dst))
+
+
 def _gat_backward(
     ptr: ndarray,
     index: ndarray,
@@ -59,71 +83,51 @@ def _gat_backward(
     scores: ndarray,
     grad: ndarray,
 ) -> tuple[ndarray, ...]:
-    heads, leak = x.shape[1], np.float32(slope)
-    sources, targets = np.zeros((len(x), heads), np.float32), np.zeros((len(ptr) - 1, heads), np.float32)
-    for i in range(len(ptr) - 1):
-        for e in range(ptr[i], ptr[i + 1]):
-            for h in range(heads):
-                change = grad[e, h] * (leak + (ONE - leak) * np.float32(scores[e, h] > 0))
-                sources[index[e], h] += change
-                targets[i, h] += change
-    grad_x = np.zeros_like(x)
+    (sources, targets), grad_x = _add_ends_backward(ptr, index, slope, scores, grad, len(x)), np.zeros_like(x)
     return grad_x, _head_dots_backward(x, att_src, sources, grad_x), _head_dots_backward(x, att_dst, targets, grad_x)
 
 
 @compiled
-def _shift(ptr: ndarray, scores: ndarray) -> ndarray:
-    out = np.empty_like(scores)
-    for i in range(len(ptr) - 1):
-        for h in range(scores.shape[1]):
-            top = np.float32(-np.inf)
-            for e in range(ptr[i], ptr[i + 1]):
-                top = max(top, scores[e, h])
-            for e in range(ptr[i], ptr[i + 1]):
-                out[e, h] = scores[e, h] - top
-    return out
-
-
-@compiled
-def _divide(ptr: ndarray, weights: ndarray) -> ndarray:
-    for i in range(len(ptr) - 1):
-        for h in range(weights.shape[1]):
-            total = np.float32(0)
-            for e in range(ptr[i], ptr[i + 1]):
-                total += weights[e, h]
-            for e in range(ptr[i], ptr[i + 1]):
-                weights[e, h] *= ONE / total
-    return weights
-
-
 def _softmax(ptr: ndarray, index: ndarray, scores: ndarray) -> ndarray:
-    shifted = _shift(ptr, scores)
-    return _divide(ptr, np.exp(shifted, out=shifted))  # NumPy's exp is vectorised and Numba's is not
+    heads, weights = scores.shape[1], np.empty_like(scores)
+    for h in range(0, heads, LANES):
+        for i in range(len(ptr) - 1):
+            top, summed, n = fill(-np.inf), fill(0), heads - h
+            for e in range(ptr[i], ptr[i + 1]):
+                top = maximum(top, load(scores, e * heads + h, n))
+            for e in range(ptr[i], ptr[i + 1]):
+                weight = exp(load(scores, e * heads + h, n) - top)
+                store(weights, e * heads + h, n, weight)
+                summed = summed + weight
+            for e in range(ptr[i], ptr[i + 1]):
+                store(weights, e * heads + h, n, load(weights, e * heads + h, n) / summed)
+    return weights
 
 
 @compiled
 def _softmax_backward(ptr: ndarray, index: ndarray, scores: ndarray, weights: ndarray, grad: ndarray) -> tuple[ndarray]:
-    out = np.empty_like(weights)
-    for i in range(len(ptr) - 1):
-        for h in range(weights.shape[1]):
-            mean = np.float32(0)
+    heads, out = scores.shape[1], np.empty_like(scores)
+    for h in range(0, heads, LANES):
+        for i in range(len(ptr) - 1):
+            mean, n = fill(0), heads - h
             for e in range(ptr[i], ptr[i + 1]):
-                mean += weights[e, h] * grad[e, h]
+                mean = mean + load(weights, e * heads + h, n) * load(grad, e * heads + h, n)
             for e in range(ptr[i], ptr[i + 1]):
-                out[e, h] = weights[e, h] * (grad[e, h] - mean)
+                store(out, e * heads + h, n, load(weights, e * heads + h, n) * (load(grad, e * heads + h, n) - mean))
     return (out,)
 
 
 @compiled
 def _weighted_sum(ptr: ndarray, index: ndarray, weights: ndarray, x: ndarray) -> ndarray:
-    _, heads, channels = x.shape
-    out = np.zeros((len(ptr) - 1, heads, channels), np.float32)
-    flat, flat_out = x.ravel(), out.ravel()
+    _, heads, width = x.shape
+    out = np.empty((len(ptr) - 1, heads, width), np.float32)
     for i in range(len(ptr) - 1):
-        for e in range(ptr[i], ptr[i + 1]):
-            j = index[e]
-            for h in range(heads):
-                axpy(channels, weights[e, h], flat, (j * heads + h) * channels, flat_out, (i * heads + h) * channels)
+        for h in range(heads):
+            for k in range(0, width, LANES):
+                summed = fill(0)
+                for e in range(ptr[i], ptr[i + 1]):
+                    summed = summed + weights[e, h] * load(x, (index[e] * heads + h) * width + k, width - k)
+                store(out, (i * heads + h) * width + k, width - k, summed)
     return out
 
 
@@ -131,16 +135,16 @@ def _weighted_sum(ptr: ndarray, index: ndarray, weights: ndarray, x: ndarray) ->
 def _weighted_sum_backward(
     ptr: ndarray, index: ndarray, weights: ndarray, x: ndarray, out: ndarray, grad: ndarray
 ) -> tuple[ndarray, ndarray]:
-    _, heads, channels = x.shape
-    grad_weights, grad_x = np.empty_like(weights), np.zeros_like(x)
-    flat, flat_grad, flat_grad_x = x.ravel(), grad.ravel(), grad_x.ravel()
+    _, heads, width = x.shape
+    grad_weights, grad_x = np.zeros_like(weights), np.zeros_like(x)
     for i in range(len(ptr) - 1):
-        for e in range(ptr[i], ptr[i + 1]):
-            j = index[e]
-            for h in range(heads):
-                target, source = (i * heads + h) * channels, (j * heads + h) * channels
-                grad_weights[e, h] = dot(channels, flat_grad, target, flat, source)
-                axpy(channels, weights[e, h], flat_grad, target, flat_grad_x, source)
+        for h in range(heads):
+            for k in range(0, width, LANES):
+                change, n = load(grad, (i * heads + h) * width + k, width - k), width - k
+                for e in range(ptr[i], ptr[i + 1]):
+                    at = (index[e] * heads + h) * width + k
+                    grad_weights[e, h] += total(change * load(x, at, n))
+                    store(grad_x, at, n, load(grad_x, at, n) + weights[e, h] * change)
     return grad_weights, grad_x
 
 

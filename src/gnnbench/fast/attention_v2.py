@@ -4,22 +4,23 @@ import numpy as np
 from numpy import ndarray
 
 from gnnbench.fast.kernel import Kernel, compiled
-from gnnbench.fast.simd import dot
+from gnnbench.fast.simd import LANES, above, fill, load, store, total
 
 
 @compiled
 def _scores(ptr: ndarray, index: ndarray, slope: float, sources: ndarray, targets: ndarray, att: ndarray) -> ndarray:
-    _, heads, channels = att.shape
-    left, right, flat_att = sources.reshape(-1, att.size), targets.reshape(-1, att.size), att.ravel()
-    scores, mixed, leak = np.empty((len(index), heads), np.float32), np.empty(att.size, np.float32), np.float32(slope)
+    _, heads, width = att.shape
+    scores = np.zeros((len(index), heads), np.float32)
     for i in range(len(ptr) - 1):
-        for e in range(ptr[i], ptr[i + 1]):
-            j = index[e]
-            for k in range(att.size):
-                total = left[j, k] + right[i, k]
-                mixed[k] = total * (np.float32(1) if total > 0 else leak)
-            for h in range(heads):
-                scores[e, h] = dot(channels, mixed, h * channels, flat_att, h * channels)
+        for h in range(heads):
+            for k in range(0, width, LANES):
+                target, weight = (
+                    load(targets, (i * heads + h) * width + k, width - k),
+                    load(att, h * width + k, width - k),
+                )
+                for e in range(ptr[i], ptr[i + 1]):
+                    both = load(sources, (index[e] * heads + h) * width + k, width - k) + target
+                    scores[e, h] += total(weight * both * (slope + (1 - slope) * above(both, 0)))
     return scores
 
 
@@ -31,28 +32,30 @@ def _scores_backward(
     sources: ndarray,
     targets: ndarray,
     att: ndarray,
-    _: ndarray,
+    out: ndarray,
     grad: ndarray,
 ) -> tuple[ndarray, ...]:
-    left, right, flat_att = sources.reshape(-1, att.size), targets.reshape(-1, att.size), att.ravel()
-    grad_left, grad_right, grad_att = np.zeros_like(left), np.zeros_like(right), np.zeros_like(flat_att)
-    spread, leak, head = (
-        np.empty_like(flat_att),
-        np.float32(slope),
-        np.arange(att.size, dtype=np.uint32) // att.shape[2],
-    )
+    _, heads, width = att.shape
+    grad_sources, grad_targets, grad_att = np.zeros_like(sources), np.empty_like(targets), np.zeros_like(att)
     for i in range(len(ptr) - 1):
-        for e in range(ptr[i], ptr[i + 1]):
-            j = index[e]
-            for k in range(att.size):
-                spread[k] = grad[e, head[k]]
-            for k in range(att.size):
-                total = left[j, k] + right[i, k]
-                change = spread[k] * (np.float32(1) if total > 0 else leak)
-                grad_att[k] += change * total
-                grad_left[j, k] += change * flat_att[k]
-                grad_right[i, k] += change * flat_att[k]
-    return grad_left.reshape(sources.shape), grad_right.reshape(targets.shape), grad_att.reshape(att.shape)
+        for h in range(heads):
+            for k in range(0, width, LANES):
+                here, own, n = (i * heads + h) * width + k, h * width + k, width - k
+                target, weight, changes, for_att = (
+                    load(targets, here, n),
+                    load(att, own, n),
+                    fill(0),
+                    load(grad_att, own, n),
+                )
+                for e in range(ptr[i], ptr[i + 1]):
+                    at = (index[e] * heads + h) * width + k
+                    both = load(sources, at, n) + target
+                    change = grad[e, h] * (slope + (1 - slope) * above(both, 0))
+                    store(grad_sources, at, n, load(grad_sources, at, n) + change * weight)
+                    changes, for_att = changes + change, for_att + change * both
+                store(grad_targets, here, n, changes * weight)
+                store(grad_att, own, n, for_att)
+    return grad_sources, grad_targets, grad_att
 
 
 gatv2_scores = Kernel(_scores, _scores_backward)

@@ -9,7 +9,7 @@ from torch_geometric.nn import GINConv, SAGEConv
 
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency, neighbours
-from gnnbench.graph.sparse import Sparse
+from gnnbench.graph.sparse import Sparse, first_rows
 from gnnbench.models.convs import GCN, BlockConv
 
 
@@ -43,7 +43,8 @@ class FastSAGE(BlockConv, SAGEConv):
         sources = self.lin(x).relu() if self.project else x
         out = linear_product(block.matrix(neighbours, self.aggr), sources, self.lin_l)
         if self.root_weight:
-            out = out.add_(self.lin_r(x[: block.num_out]))
+            root = first_rows(x, block.num_out)
+            out = out.addmm_(root, self.lin_r.weight.T) if isinstance(root, Tensor) else out.add_(self.lin_r(root))
         return F.normalize(out, dim=-1) if self.normalize else out
 
 
@@ -51,10 +52,12 @@ class FastGIN(BlockConv, GINConv):
     def forward(self, x: Any, block: Block) -> Tensor:
         matrix = block.matrix(neighbours, "sum")
         if isinstance(x, Tensor):
-            return self.nn(torch.addcmul(matrix @ x, x[: block.num_out], 1 + self.eps))
+            return self.nn(torch.addcmul(matrix @ x, first_rows(x, block.num_out), 1 + self.eps))
         first, *rest = self.nn
         x = F.linear(x, first.weight)
-        return nn.Sequential(*rest)(plus(torch.addcmul(matrix @ x, x[: block.num_out], 1 + self.eps), first.bias))
+        return nn.Sequential(*rest)(
+            plus(torch.addcmul(matrix @ x, first_rows(x, block.num_out), 1 + self.eps), first.bias)
+        )
 
     @staticmethod
     def supports(conv: Any) -> bool:

@@ -1,5 +1,6 @@
 """Dropout from a hash of each value's position, so that no mask is drawn, stored or read."""
 
+from functools import cached_property
 from typing import Any
 
 import numba
@@ -47,14 +48,37 @@ class _Drop(torch.autograd.Function):
         return _Drop.forward(ctx, grad, *ctx.mask), None, None
 
 
+@compiled
+def _drop_at(key: np.uint32, p: float, x: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    out, scale = np.empty_like(x), np.float32(1 / (1 - p))
+    for i in range(x.size):
+        out[i] = x[i] * (scale if kept(positions[i], key, p) else np.float32(0))
+    return out
+
+
+class _Dropped(Sparse):
+    """Its transpose comes from the intact matrix's, which is kept, rather than from shuffling the values."""
+
+    def __init__(self, intact: Sparse, key: np.uint32, p: float) -> None:
+        super().__init__(intact.pattern, torch.from_numpy(_drop(key, p, intact.values.numpy())))
+        self.intact, self.mask = intact, (key, p)
+
+    @cached_property
+    def T(self) -> Sparse:
+        pattern, positions = self.pattern.transposed
+        return Sparse(pattern, torch.from_numpy(_drop_at(*self.mask, self.intact.T.values.numpy(), positions.numpy())))
+
+    def __getitem__(self, rows: slice) -> Sparse:
+        return self if rows.stop == self.shape[0] else _Dropped(self.intact[rows], *self.mask)
+
+
 def dropout(x: Any, p: float, training: bool) -> Any:
     if not training or p == 0:
         return x
-    if isinstance(x, Sparse):
-        return x.map(lambda values: dropout(values, p, training))
-    if not runs_on(x.device) or x.dtype != torch.float32 or p == 1:
+    values = x.values if isinstance(x, Sparse) else x
+    if not runs_on(values.device) or values.dtype != torch.float32 or p == 1:
         return F.dropout(x, p)
-    return _Drop.apply(x, draw_key(), float(p))
+    return (_Drop.apply if values is x else _Dropped)(x, draw_key(), float(p))
 
 
 class FastDropout(nn.Dropout):

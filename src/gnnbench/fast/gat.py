@@ -11,7 +11,7 @@ from gnnbench.fast.dropout import dropout
 from gnnbench.fast.kernel import runs_on
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import looped
-from gnnbench.graph.sparse import Pattern
+from gnnbench.graph.sparse import Pattern, first_rows
 from gnnbench.models.convs import BlockConv
 
 
@@ -36,7 +36,7 @@ class FastAttention(BlockConv):
             out = self.pass_messages(x, edges)
         out = out.flatten(1) if self.concat or self.heads == 1 else out.mean(dim=1)
         if self.res is not None:
-            out = out + self.res(x[: block.num_out])
+            out = out + self.res(first_rows(x, block.num_out))
         return out if self.bias is None else out + self.bias
 
 
@@ -65,4 +65,4 @@ class FastGATv2(FastAttention, GATv2Conv):
 
     def _project(self, x: Any, edges: Pattern) -> tuple[Tensor, Tensor]:
         shape = -1, self.heads, self.out_channels
-        return self.lin_l(x).view(shape), self.lin_r(x[: edges.shape[0]]).view(shape)
+        return self.lin_l(x).view(shape), self.lin_r(first_rows(x, edges.shape[0])).view(shape)

@@ -13,20 +13,20 @@ from gnnbench.models.heads import PairDot
 
 @compiled
 def _dots(pairs: ndarray, states: ndarray) -> ndarray:
-    width, flat, out = states.shape[1], states.ravel(), np.empty((len(pairs), 1), np.float32)
+    width, out = states.shape[1], np.empty((len(pairs), 1), np.float32)
     for k in range(len(pairs)):
-        out[k, 0] = dot(width, flat, pairs[k, 0] * width, flat, pairs[k, 1] * width)
+        out[k, 0] = dot(width, states, pairs[k, 0] * width, states, pairs[k, 1] * width)
     return out
 
 
 @compiled
 def _dots_backward(pairs: ndarray, states: ndarray, out: ndarray, grad: ndarray) -> tuple[ndarray]:
-    width, flat, grad_states = states.shape[1], states.ravel(), np.zeros(states.size, np.float32)
+    width, grad_states = states.shape[1], np.zeros_like(states)
     for k in range(len(pairs)):
         a, b = pairs[k, 0] * width, pairs[k, 1] * width
-        axpy(width, grad[k, 0], flat, a, grad_states, b)
-        axpy(width, grad[k, 0], flat, b, grad_states, a)
-    return (grad_states.reshape(states.shape),)
+        axpy(width, grad[k, 0], states, a, grad_states, b)
+        axpy(width, grad[k, 0], states, b, grad_states, a)
+    return (grad_states,)
 
 
 dots = Kernel(_dots, _dots_backward)

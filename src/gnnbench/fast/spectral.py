@@ -10,7 +10,7 @@ from torch_geometric.nn import APPNP, GCN2Conv, SGConv
 from gnnbench.fast.convs import plus
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency, scaled_laplacian
-from gnnbench.graph.sparse import Sparse
+from gnnbench.graph.sparse import Sparse, first_rows
 from gnnbench.models.convs import BlockConv
 from gnnbench.models.spectral import Cheb, Propagate
 
@@ -73,5 +73,5 @@ class FastGCNII(BlockConv, GCN2Conv):
         return conv.aggr == "add" and conv.normalize and conv.weight2 is None
 
     def forward(self, x: Tensor, block: Block, x_0: Tensor) -> Tensor:
-        x = torch.lerp(_normalized(self, block) @ x, x_0[: block.num_out], self.alpha)
+        x = torch.lerp(_normalized(self, block) @ x, first_rows(x_0, block.num_out), self.alpha)
         return torch.addmm(x, x, self.weight1, beta=1 - self.beta, alpha=self.beta)

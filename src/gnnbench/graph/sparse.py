@@ -1,6 +1,5 @@
 """A constant sparse matrix whose product with a dense one is fast both forward and backward."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +20,8 @@ class Pattern:
 
     @property
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.ptr, self.index
+        """Unsigned, which spares a kernel the check for negative positions."""
+        return self.ptr.view(np.uint32), self.index.view(np.uint32)
 
     @cached_property
     def edge_index(self) -> Tensor:
@@ -56,6 +56,7 @@ class Sparse:
 
     def __init__(self, pattern: Pattern, values: Tensor) -> None:
         self.pattern, self.values, self.shape = pattern, values, pattern.shape
+        self._prefixes: dict[int, Sparse] = {}
 
     @classmethod
     def from_csr(
@@ -71,21 +72,20 @@ class Sparse:
     def __getitem__(self, rows: slice) -> "Sparse":
         if rows.stop == self.shape[0]:
             return self
-        pattern = self.pattern.prefix(rows.stop)
-        return Sparse(pattern, self.values[: len(pattern.index)])
+        if rows.stop not in self._prefixes:
+            pattern = self.pattern.prefix(rows.stop)
+            self._prefixes[rows.stop] = Sparse(pattern, self.values[: len(pattern.index)])
+        return self._prefixes[rows.stop]
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         if dense.requires_grad and torch.is_grad_enabled():
             return _Product.apply(self, dense)
         return self.pattern.times(self.values, dense.detach())
 
-    def map(self, function: Callable[[Tensor], Tensor]) -> "Sparse":
-        return Sparse(self.pattern, function(self.values))
-
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is F.dropout:
-            return args[0].map(lambda values: F.dropout(values, *args[1:], **kwargs))
+            return Sparse(args[0].pattern, F.dropout(args[0].values, *args[1:], **kwargs))
         if function is not F.linear:
             return NotImplemented
         x, weight, bias = args[0], args[1], args[2] if len(args) == 3 else None
@@ -117,3 +117,8 @@ def _transpose(ptr: np.ndarray, index: np.ndarray, num_columns: int) -> tuple[np
             starts[index[entry] + 1] += 1
             rows[place], order[place] = row, entry
     return starts[:-1], rows, order
+
+
+def first_rows(x: Any, rows: int) -> Any:
+    """`x[:rows]`. A slice of everything would still cost a copy in the backward pass."""
+    return x if x.shape[0] == rows else x[:rows]

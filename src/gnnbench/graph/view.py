@@ -13,6 +13,7 @@ from torch import Tensor
 from gnnbench.graph.block import Block
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.neighbourhood import Sampler, neighbourhood
+from gnnbench.graph.sparse import first_rows
 
 Reach = tuple[int, ...] | None  # how many hops each layer looks; None if it may look at every node
 
@@ -25,7 +26,7 @@ class Inputs(NamedTuple):
     def wanted(self, states: Tensor) -> Tensor:
         """The wanted nodes' rows of the last layer's output."""
         if isinstance(self.rows, slice):
-            return states if self.rows.stop == len(states) else states[self.rows]
+            return first_rows(states, self.rows.stop)
         return states.index_select(0, self.rows)
 
 

@@ -7,6 +7,7 @@ from torch_geometric.nn import GATConv, GATv2Conv, GCNConv, GINConv, GINEConv, L
 
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency
+from gnnbench.graph.sparse import first_rows
 from gnnbench.models.encoder import call, parameters
 from gnnbench.models.layers import mlp
 
@@ -40,7 +41,7 @@ def takes_sparse(conv: nn.Module) -> bool:
 def convolve(conv: nn.Module, x: Any, block: Block, **extras: Tensor) -> Tensor:
     if isinstance(conv, BlockConv):
         return conv(x, block, **{name: extras[name] for name in extras if name in parameters(type(conv).forward)})
-    return call(conv, x, block, **extras)[: block.num_out]
+    return first_rows(call(conv, x, block, **extras), block.num_out)
 
 
 class GCN(GCNConv):

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from torch import nn
+from torch import Tensor, nn
 from torch_geometric.nn.resolver import activation_resolver
 
 NORMS = {"batch": nn.BatchNorm1d, "layer": nn.LayerNorm}
@@ -18,3 +18,14 @@ def mlp(widths: list[int], dropout: float = 0.0, activation: str = "relu", norm:
             layers += [nn.Dropout(dropout)] if dropout else []
         layers.append(nn.Linear(width, next_width))
     return nn.Sequential(*layers)
+
+
+class Activation(nn.Module):
+    """An activation by its name in `torch.nn`, then dropout."""
+
+    def __init__(self, name: str, dropout: float) -> None:
+        super().__init__()
+        self.function, self.dropout = activation_resolver(name), nn.Dropout(dropout)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.dropout(self.function(x))

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import JumpingKnowledge
-from torch_geometric.nn.resolver import activation_resolver
 
 from gnnbench.errors import UserError
 from gnnbench.graph.block import Block
+from gnnbench.graph.sparse import first_rows
 from gnnbench.graph.view import Reach, View, pieces
 from gnnbench.models.convs import convolve, hops, takes_sparse
 from gnnbench.models.encoder import Encoder, build, parameters
-from gnnbench.models.layers import NORMS, mlp
+from gnnbench.models.layers import NORMS, Activation, mlp
 
 
 class Stack(Encoder):
@@ -50,7 +50,8 @@ class Stack(Encoder):
         widths = [hidden_channels if embed else in_channels] + [hidden_channels] * num_layers
         self.input_dropout = nn.Dropout(dropout if input_dropout is None else input_dropout)
         self.dropout = nn.Dropout(dropout)
-        self.activation = activation_resolver(activation)
+        # The next layer's dropout goes with the activation, unless the head is to read the states without it.
+        self.activation = Activation(activation, 0 if jumping_knowledge else dropout)
         self.embed = nn.Linear(in_channels, hidden_channels) if embed else None
         self.convs, self.skips, self.norms = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
         for depth, width in enumerate(widths[:-1], start=1):
@@ -81,7 +82,7 @@ class Stack(Encoder):
         for depth, block in zip(range(len(self.convs)), cycle(blocks)):
             x = self._layer(depth, x, block, first)
             states = [*states, x] if self.jump else [x]
-        return self._output([state if len(state) == len(x) else state[: len(x)] for state in states])
+        return self._output([first_rows(state, len(x)) for state in states])
 
     def reach(self, view: View) -> Reach:
         if view.sampler:  # which is only allowed for convs that look one hop at most
@@ -91,23 +92,23 @@ class Stack(Encoder):
 
     def _embedded(self, x: Any) -> Any:
         x = self.input_dropout(x)
-        return self.activation(self.embed(x)) if self.embed else x
+        return self.activation.function(self.embed(x)) if self.embed else x
 
     def _layer(self, depth: int, x: Any, block: Block, first: Any) -> Tensor:
-        if depth or self.embed:
+        if self.jump if depth else self.embed:
             x = self.dropout(x)
         out = convolve(self.convs[depth], x, block, x_0=first)
         if self.head is None and depth == len(self.convs) - 1:
             return out
         if self.skips:
-            out = out + self.skips[depth](x if x.shape[0] == len(out) else x[: len(out)])
+            out = out + self.skips[depth](first_rows(x, len(out)))
         if self.norms:
             out = self.norms[depth](out)
         return self.activation(out)
 
     def _output(self, states: list[Tensor]) -> Tensor:
-        x = self.jump(states) if self.jump else states[-1]
-        return x if self.head is None else self.head(self.dropout(x))
+        x = self.dropout(self.jump(states)) if self.jump else states[-1]
+        return x if self.head is None else self.head(x)
 
     def _by_layer(self, view: View) -> Tensor:
         """The exact output, with each layer's states kept on the host and computed a piece at a time."""

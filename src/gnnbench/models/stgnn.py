@@ -48,5 +48,7 @@ class STGNN(Stack):
         """`windows` is [B, N, T], and the view is of B copies of the graph. Gives [B, N, horizon]."""
         inputs, series = view.inputs(sparse=self.fast), windows.flatten(0, 1)
         states = self.temporal(series).unflatten(0, windows.shape[:2]) + self.static(inputs.x)
-        change = self.layers(self.activation(states.flatten(0, 1)), inputs.blocks) + self.autoregression(series)
+        change = self.layers(self.activation.function(states.flatten(0, 1)), inputs.blocks) + self.autoregression(
+            series
+        )
         return inputs.wanted(series[:, -1:] + change).unflatten(0, (len(windows), -1))
