@@ -13,3 +13,10 @@ trainer:
   epochs: 50
   patience: null
   select: last
+
+published:
+  source: the same demo in plain PyG, test accuracy over ten seeds
+  by: model
+  scores: {gcn: 78.8, sage: 78.1, gat: 76.2}
+  tolerance: 2.0
+  runs: 10

@@ -8,6 +8,7 @@ model:
     hops: 8
     node_dropout: 0.5
   hidden_channels: 32
+  input_dropout: 0.5
   num_layers: 1
   head: linear
 trainer:

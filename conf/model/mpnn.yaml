@@ -13,3 +13,6 @@ model:
   num_layers: 2
   dropout: 0.5
   norm: null # batch, layer
+normalize_features: false # its many layers learn better from features of full size
+optimizer:
+  weight_decay: 0.01

@@ -13,3 +13,4 @@ model:
   updates: 4 # of the states, for each update of the parameters
   sample: 0.5 # the share of the nodes in each
   eval_updates: 20 # of all the states, from zero
+normalize_features: false # rows that sum to one are too faint beside a state of length one

@@ -20,18 +20,23 @@ from gnnbench.training.ranks import SIZE
 
 
 def execute(root: Path, jobs: Sequence[JobFolder], launcher: Sequence[str] = (), workers: Any = None) -> None:
+    _conclude(root, jobs, see_through(root, jobs, launcher, workers))
+
+
+def see_through(
+    root: Path, jobs: Sequence[JobFolder], launcher: Sequence[str] = (), workers: Any = None
+) -> dict[JobFolder, str]:
+    """Why each failed job failed."""
     if SIZE > 1:
         from gnnbench.jobs.torchrun import finish_together
 
-        with Display(root, len(units_left(jobs))) as display:
-            errors = finish_together(jobs, display)
-    else:
-        with _claimed(root):
-            units = units_left(jobs)
-            config = units[0].config if units else {}
-            with _runner(root, config, len(units), launcher, workers) as runner, Display(root, len(units)) as display:
-                errors = finish(units, runner, display)
-    _conclude(root, jobs, errors)
+        with Display(root, sum(job.config()["runs"] for job in jobs)) as display:
+            return finish_together(jobs, display)
+    with _claimed(root):
+        units = units_left(jobs)
+        config = units[0].config if units else {}
+        with _runner(root, config, len(units), launcher, workers) as runner, Display(root, len(units)) as display:
+            return finish(units, runner, display)
 
 
 def search(root: Path, launcher: Sequence[str] = (), workers: Any = None, trust: bool = True) -> None:
@@ -49,7 +54,7 @@ def search(root: Path, launcher: Sequence[str] = (), workers: Any = None, trust:
         print_result(winner.result())
     print(f"\nReuse it:  python -m gnnbench --config-dir {shlex.quote(str(root))} experiment=best")
     print(f"Compare:   python -m gnnbench report {shlex.quote(str(root))}")
-    _raise_if_failed(errors, len(list(find_jobs(root))))
+    raise_if_failed(errors, len(list(find_jobs(root))))
 
 
 @contextmanager
@@ -89,10 +94,10 @@ def _conclude(root: Path, jobs: Sequence[JobFolder], errors: dict[JobFolder, str
         print()
         report([root])
     print(f"\nSaved in {root}\nCurves:  tensorboard --logdir {shlex.quote(str(root))}")
-    _raise_if_failed(errors, len(jobs))
+    raise_if_failed(errors, len(jobs))
 
 
-def _raise_if_failed(errors: dict[JobFolder, str], total: int) -> None:
+def raise_if_failed(errors: dict[JobFolder, str], total: int) -> None:
     if errors:
         by_reason: dict[str, list[str]] = {}
         for job, reason in errors.items():

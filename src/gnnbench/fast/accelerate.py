@@ -3,10 +3,10 @@
 from typing import Any
 
 from torch import nn
-from torch_geometric.nn import APPNP, GATConv, GATv2Conv, GCN2Conv, GINConv, Linear, SAGEConv, SGConv
+from torch_geometric.nn import APPNP, GATConv, GATv2Conv, GCN2Conv, GCNConv, GINConv, Linear, SAGEConv, SGConv
 
 from gnnbench.fast.activation import FastActivation
-from gnnbench.fast.convs import FastGCN, FastGIN, FastSAGE
+from gnnbench.fast.convs import FastGCN, FastGCNConv, FastGIN, FastSAGE
 from gnnbench.fast.dropout import FastDropout
 from gnnbench.fast.gat import FastGAT, FastGATv2
 from gnnbench.fast.pairs import FastPairDot
@@ -19,6 +19,7 @@ from gnnbench.models.spectral import Cheb, Propagate
 
 STAND_INS: dict[type, Any] = {
     GCN: FastGCN,
+    GCNConv: FastGCNConv,
     SAGEConv: FastSAGE,
     GATConv: FastGAT,
     GINConv: FastGIN,

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch_geometric.nn import GINConv, SAGEConv
+from torch_geometric.nn import GCNConv, GINConv, SAGEConv
 
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency, neighbours
@@ -32,6 +32,15 @@ def plus(fresh: Tensor, bias: Tensor | None) -> Tensor:
 class FastGCN(BlockConv, GCN):
     def forward(self, x: Any, block: Block) -> Tensor:  # type: ignore[override]
         return plus(linear_product(block.matrix(adjacency, self.normalization, self.loop), x, self.lin), self.bias)
+
+
+class FastGCNConv(BlockConv, GCNConv):
+    @staticmethod
+    def supports(conv: Any) -> bool:
+        return conv.aggr == "add" and conv.normalize and not conv.improved
+
+    def forward(self, x: Any, block: Block) -> Tensor:
+        return plus(linear_product(block.matrix(adjacency, "sym", float(self.add_self_loops)), x, self.lin), self.bias)
 
 
 class FastSAGE(BlockConv, SAGEConv):

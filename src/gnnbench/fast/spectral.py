@@ -70,8 +70,10 @@ class FastGCNII(BlockConv, GCN2Conv):
 
     @staticmethod
     def supports(conv: Any) -> bool:
-        return conv.aggr == "add" and conv.normalize and conv.weight2 is None
+        return conv.aggr == "add" and conv.normalize and conv.weight2 is None and conv.alpha < 1
 
     def forward(self, x: Tensor, block: Block, x_0: Tensor) -> Tensor:
-        x = torch.lerp(_normalized(self, block) @ x, first_rows(x_0, block.num_out), self.alpha)
-        return torch.addmm(x, x, self.weight1, beta=1 - self.beta, alpha=self.beta)
+        # Every scale is folded into the small weight matrix, to spare passes over the states.
+        weight = torch.eye(self.channels, device=x.device).lerp(self.weight1, self.beta) * (1 - self.alpha)
+        mixed = (_normalized(self, block) @ x).add_(first_rows(x_0, block.num_out), alpha=self.alpha / (1 - self.alpha))
+        return mixed @ weight

@@ -15,7 +15,7 @@ from gnnbench.errors import UserError
 from gnnbench.runs.folder import JobFolder
 
 
-def plan(configs: Sequence[dict[str, Any]], sweep: bool) -> tuple[Path, list[JobFolder]]:
+def plan(configs: Sequence[dict[str, Any]], sweep: bool, title: str = "sweep") -> tuple[Path, list[JobFolder]]:
     """A new folder under `output_dir` that is the one job, or holds a sweep's."""
     first = configs[0]
     common = set(first["overrides"]).intersection(*(config["overrides"] for config in configs))
@@ -27,7 +27,7 @@ def plan(configs: Sequence[dict[str, Any]], sweep: bool) -> tuple[Path, list[Job
             _write_job(draft / name, config)
 
     root = new_folder(
-        first["output_dir"], "sweep" if sweep else f"{first['names']['dataset']}_{first['names']['model']}", fill
+        first["output_dir"], title if sweep else f"{first['names']['dataset']}_{first['names']['model']}", fill
     )
     return root, [JobFolder(root / name) for name in names]
 

@@ -1,0 +1,10 @@
+# @package _global_
+defaults:
+  - override /model: gae
+
+published:
+  source: Kipf and Welling 2016, test ROC AUC
+  by: dataset
+  scores: {cora: 91.0, citeseer: 89.5}
+  tolerance: 1.0
+  runs: 10

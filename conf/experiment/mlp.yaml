@@ -1,0 +1,10 @@
+# @package _global_
+defaults:
+  - override /model: mlp
+
+published:
+  source: Kipf and Welling 2017, test accuracy
+  by: dataset
+  scores: {cora: 55.1, citeseer: 46.5, pubmed: 71.4}
+  tolerance: 1.0
+  runs: 10

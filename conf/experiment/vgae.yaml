@@ -1,0 +1,10 @@
+# @package _global_
+defaults:
+  - override /model: vgae
+
+published:
+  source: Kipf and Welling 2016, test ROC AUC
+  by: dataset
+  scores: {cora: 91.4, citeseer: 90.8}
+  tolerance: 1.0
+  runs: 10

@@ -1,0 +1,13 @@
+# @package _global_
+# Feng et al. 2020.
+model:
+  conv: {hops: 5}
+  dropout: 0.8
+  input_dropout: 0.6
+  norm: batch
+task:
+  consistency: {temperature: 0.2}
+optimizer:
+  lr: 0.2
+trainer:
+  patience: 100
