@@ -48,7 +48,7 @@ usual:
   channels: ${oc.select:model.hidden_channels,64}
   consistency: 0.0
   node: {model: gcn, split: auto, loader: full, val: 0.2, test: 0.2}
-  edge: {model: gcn, split: auto, loader: full, val: 0.2, test: 0.2}
+  edge: {model: sage, split: auto, loader: full, val: 0.2, test: 0.2}
   link: {model: gcn, split: random, loader: full, val: 0.05, test: 0.1}
   graph: {model: gcn, split: auto, loader: batches, val: 0.1, test: 0.1}
   forecast: {model: stgnn, split: time, loader: batches, val: 0.1, test: 0.2}

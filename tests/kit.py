@@ -65,19 +65,13 @@ def view(data, nodes=None, device="cpu"):
     return View(Graph(data, torch.device(device)), np.arange(data.num_nodes) if nodes is None else np.array(nodes))
 
 
-def fit(*overrides, data=None, seed=0, change_task=None):
+def fit(*overrides, data=None, seed=0):
     """Train without a folder. Gives the task and the final state."""
     settings = config("device=cpu", *overrides)
     task = build.task(settings, data or build.dataset(settings), seed)
-    if change_task:
-        change_task(task)
     state = build.state(settings, task)
     Trainer(**settings["trainer"]).fit(task, state, lambda values: None)
     return task, state
-
-
-def best(state, curve):
-    return state.curves[curve][state.best_epoch - 1]
 
 
 def weights(job, seed=0):
@@ -86,3 +80,7 @@ def weights(job, seed=0):
 
 def same(a, b):
     return a.keys() == b.keys() and all(torch.equal(a[name], b[name]) for name in a)
+
+
+def first_six_held_out(strata, given, seed):
+    return np.arange(6, len(strata)), np.arange(3), np.arange(3, 6)

@@ -12,5 +12,5 @@ model:
   alpha: 0.5
   updates: 4 # of the states, for each update of the parameters
   sample: 0.5 # the share of the nodes in each
-  eval_updates: 20 # of all the states, from zero
+  eval_updates: 40 # of all the states, from zero
 normalize_features: false # rows that sum to one are too faint beside a state of length one

@@ -4,12 +4,23 @@ from importlib.resources import files
 from pathlib import Path
 
 import pytest
-from kit import config, fit
+from kit import COMPOSER, config, fit
+
+from gnnbench.errors import UserError
 
 CONF = Path(str(files("gnnbench.conf")))
-PARTS = {"config", "model/stack", "dataset/pyg", "dataset/files", "transform/all", "augmentation/all"}  # used by others
+# These are parts of others, or need values; each is run by a test of its own subject.
+PARTS = {"config", "model/stack", "transform/all", "augmentation/all", "hydra/launcher/slurm", "dataset/tu"}
+PARTS |= {"dataset/pyg", "dataset/files", "dataset/arrays", "dataset/memory"}
 NAMES = sorted({path.relative_to(CONF).with_suffix("").as_posix() for path in CONF.rglob("*.yaml")} - PARTS)
-GENERATED = {"node": "synthetic", "link": "synthetic"}
+GENERATED = {
+    "node": "synthetic",
+    "link": "synthetic",
+    "edge": "synthetic_edges",
+    "graph": "synthetic_graphs",
+    "forecast": "synthetic_series",
+}
+MODELS = [name.removeprefix("model/") for name in NAMES if name.count("/") == 1 and name.startswith("model/")]
 
 
 def overrides_for(name):
@@ -26,9 +37,24 @@ def overrides_for(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_it_takes_a_step(name, real_data):
     overrides = overrides_for(name)
+    if config(*overrides, "dataset=cora")["names"]["experiment"] and name != "recipe/tutorial_gat":
+        overrides.append(f"dataset={COMPOSER.compose(overrides)['names']['dataset']}")
     if not any(override.startswith("dataset=") for override in overrides):
         overrides.append(f"dataset={GENERATED[config(*overrides)['names']['task']]}")
     if folder := config(*overrides)["dataset"].get("name"):
         overrides.append(f"data_dir={real_data(folder.lower() if folder in ('Minesweeper', 'ESOL') else folder)}")
     _, state = fit(*overrides, "trainer.epochs=1")
     assert state.curves["loss/train"][0] > 0
+
+
+@pytest.mark.parametrize("task", GENERATED)
+@pytest.mark.parametrize("model", MODELS)
+def test_each_pair_of_model_and_task_trains_or_is_refused_with_a_reason(model, task):
+    overrides = [f"model={model}", f"task={task}", f"dataset={GENERATED[task]}", "trainer.epochs=1"]
+    overrides += ["dataset.num_nodes=100"] * (task in ("node", "link")) + ["model.num_layers=2"] * (model == "gcnii")
+    only = {"gae": "link", "vgae": "link", "stgnn": "forecast", "grand": "node", "usual": task}.get(model)
+    if task == only or (only is None and task != "forecast"):
+        assert fit(*overrides)[1].curves["loss/train"][0] > 0
+    else:
+        with pytest.raises(UserError, match=f"model={model} does not fit task={task}: .+"):
+            config(*overrides)

@@ -29,6 +29,23 @@ MODELS = [
     "model=gat model.conv.add_self_loops=false model.conv.negative_slope=0",
     "model=gat model.conv.concat=false model.conv.bias=false +model.conv.residual=true",
     "model=mlp",
+    "model=gatv2",
+    "model=gatv2 model.hidden_channels=110 model.conv.heads=10 model.conv.share_weights=true model.output_heads=2",
+    "model=gat model.hidden_channels=33 model.conv.heads=11",
+    "model=gin model.norm=null model.conv.train_eps=true",
+    "model=cheb",
+    "model=cheb model.conv.degree=4 model.conv.normalization=null",
+    "model=cheb model.conv.degree=0",
+    "model=sgc",
+    "model=appnp",
+    "model=gcnii model.num_layers=3",
+    "model=grand model.input_dropout=0 model.conv.node_dropout=0",
+    "model=nn4g",
+    "model=recurrent model.tolerance=1e-7 model.contraction=0.5",
+    "model=sse model.normalization=sym",
+    "model=mpnn",
+    "model=mpnn model.order=weave model.aggr=max",
+    "model=mpnn model.order=nodes_first model.aggr=sum model.global_state=false",
 ]
 
 
@@ -59,7 +76,7 @@ def test_outputs_and_gradients_equal_pyg(overrides, device, data, step):
         assert_paths_agree(data, overrides, np.arange(data.num_nodes)[::-step].copy(), device)
 
 
-@pytest.mark.parametrize("overrides", [model for model in MODELS if "gat" in model])
+@pytest.mark.parametrize("overrides", [model for model in MODELS if "=gat" in model])
 def test_the_attention_code_for_gpus_agrees_too(overrides, monkeypatch):
     monkeypatch.setattr("gnnbench.fast.gat.runs_on", lambda device: False)
     assert_paths_agree(random_graph(1, sparse=True), overrides, [5, 2])

@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from kit import DEVICES, best, config, fit, same
+from kit import DEVICES, config, fit, same
 
 from gnnbench.errors import UserError
 from gnnbench.jobs import build
+from gnnbench.tasks.consistency import disagreement
 from gnnbench.training.trainer import outputs
 
 SMALL = ("dataset.num_nodes=400", "trainer.epochs=30")
@@ -15,8 +16,8 @@ SMALL = ("dataset.num_nodes=400", "trainer.epochs=30")
 @pytest.mark.parametrize("device", DEVICES)
 def test_the_edges_help_on_the_generated_graph(device):
     mlp, *others = (
-        best(
-            fit(f"model={model}", "dataset.num_nodes=1000", "trainer.epochs=60", f"device={device}")[1], "accuracy/val"
+        fit(f"model={model}", "dataset.num_nodes=1000", "trainer.epochs=60", f"device={device}")[1].at_best(
+            "accuracy/val"
         )
         for model in ("mlp", "gcn", "sage", "gat")
     )
@@ -45,9 +46,9 @@ def test_it_stops_early_with_the_best_weights():
 
 def test_other_ways_to_select_the_epoch():
     state = fit(*SMALL, "optimizer.lr=0.5", "trainer.select=loss")[1]
-    assert best(state, "loss/val") == min(state.curves["loss/val"])
+    assert state.at_best("loss/val") == min(state.curves["loss/val"])
     state = fit(*SMALL, "optimizer.lr=0.5", "metric=f1_macro")[1]
-    assert best(state, "f1_macro/val") == max(state.curves["f1_macro/val"])
+    assert state.at_best("f1_macro/val") == max(state.curves["f1_macro/val"])
     assert fit(*SMALL, "optimizer.lr=0.5", "trainer.select=last")[1].best_epoch == 30
 
 
@@ -73,3 +74,18 @@ def test_gcn_decays_its_first_layer_only():
         (5e-4, (16, 500)),
         (0, (5, 16)),
     ]
+
+
+def test_consistency_training_makes_the_draws_agree():
+    def spread(weight):
+        task, state = fit(*SMALL, "trainer.select=last", "optimizer.lr=0.05", f"task.consistency.weight={weight}")
+        draws = torch.stack([state.network.train().encoder(task.everyone(task.graph)) for _ in range(8)])
+        return draws.softmax(dim=2).var(dim=0).mean()
+
+    assert spread(5) < 0.7 * spread(0)
+
+
+def test_the_consistency_loss_by_hand():
+    # The mean is [.6, .4], which a temperature of 1/2 sharpens to [9/13, 4/13].
+    logits = torch.tensor([[[0.8, 0.2]], [[0.4, 0.6]]]).log()
+    assert disagreement(logits, 0.5) == pytest.approx((0.8 - 9 / 13) ** 2 + (0.4 - 9 / 13) ** 2)

@@ -16,11 +16,13 @@ from gnnbench.errors import UserError
 from gnnbench.jobs.finish import Runner, finish, in_this_process, units_left
 from gnnbench.jobs.pool import Pool
 from gnnbench.runs.folder import JobFolder, find_jobs
-from gnnbench.training.ranks import SIZE
+from gnnbench.training.ranks import RANK, SIZE
 
 
 def execute(root: Path, jobs: Sequence[JobFolder], launcher: Sequence[str] = (), workers: Any = None) -> None:
-    _conclude(root, jobs, see_through(root, jobs, launcher, workers))
+    errors = see_through(root, jobs, launcher, workers)
+    if RANK == 0:
+        _conclude(root, jobs, errors)
 
 
 def see_through(

@@ -33,12 +33,13 @@ def citations(
 
 
 def edges(num_nodes: int, seed: int) -> Dataset:
-    """A citation graph in which each edge's class says whether its ends share a topic."""
-    data = citations(num_nodes, num_classes=3, num_features=100, num_words=60, degree=8, homophily=0.4, seed=seed)
+    """A citation graph in which each edge's class says whether its ends share a topic. Features hint at topics."""
+    data = citations(num_nodes, num_classes=3, num_features=1, num_words=1, degree=8, homophily=0.4, seed=seed)
     assert data.labels is not None
+    x = np.eye(3)[data.labels.y] + np.random.default_rng(seed).normal(0, 0.25, (num_nodes, 3))
     pairs = data.edge_index[:, data.edge_index[0] < data.edge_index[1]]
     y = np.equal(*data.labels.y[pairs]).astype(np.int64)
-    return replace(data, labels=Labels("edge", "classes", y, ["across", "within"], pairs=pairs))
+    return replace(data, x=x.astype(np.float32), labels=Labels("edge", "classes", y, ["across", "within"], pairs=pairs))
 
 
 def graphs(num_graphs: int, seed: int) -> Dataset:

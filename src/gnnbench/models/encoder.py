@@ -16,8 +16,11 @@ class Encoder(nn.Module):
     """`forward(view)` gives the states [len(view.nodes), out_channels]."""
 
     fast = False  # whether it may prune rows and take sparse features
-    takes_samples = False  # whether it honours a view's `sampler` and `by_layer`
     penalty: Tensor | None = None  # left by a training step, and added to its loss
+
+    def takes_samples(self) -> bool:
+        """Whether it honours a view's `sampler` and `by_layer`."""
+        return False
 
     def diagnostics(self) -> dict[str, float]:
         """Further curves to log, as of the last step."""

@@ -42,11 +42,12 @@ class Cheb(ChebConv):
 class Propagated(Stack):
     """A stack's outputs, spread by personalised PageRank (Gasteiger et al. 2019)."""
 
-    takes_samples = False
-
     def __init__(self, in_channels: int, out_channels: int, hops: int, alpha: float, **stack: Any) -> None:
         super().__init__(in_channels, out_channels, **stack)
         self.propagate = APPNP(hops, alpha)
+
+    def takes_samples(self) -> bool:
+        return False
 
     def reach(self, view: View) -> None:
         return None

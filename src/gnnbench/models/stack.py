@@ -14,7 +14,7 @@ from gnnbench.errors import UserError
 from gnnbench.graph.block import Block
 from gnnbench.graph.sparse import first_rows
 from gnnbench.graph.view import Reach, View, pieces
-from gnnbench.models.convs import convolve, hops, takes_sparse
+from gnnbench.models.convs import BlockConv, convolve, hops, takes_sparse
 from gnnbench.models.encoder import Encoder, build, parameters
 from gnnbench.models.layers import NORMS, Activation, mlp
 
@@ -24,8 +24,6 @@ class Stack(Encoder):
 
     With `head="conv"` the last conv gives the output, and has no skip, norm or activation.
     """
-
-    takes_samples = True
 
     def __init__(
         self,
@@ -129,6 +127,9 @@ class Stack(Encoder):
             states = [*(states if self.jump else []), torch.cat(parts)]
         groups = np.array_split(view.nodes, 1 + len(view.nodes) // 2**16)
         return torch.cat([self._output([rows(state, nodes) for state in states]) for nodes in groups])
+
+    def takes_samples(self) -> bool:
+        return not any(isinstance(conv, BlockConv) and conv.hops is None for conv in self.convs)
 
     def inner_parameters(self) -> Iterator[nn.Parameter]:
         return self.convs[0 if self.embed else 1 :].parameters()

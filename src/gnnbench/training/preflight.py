@@ -18,18 +18,18 @@ from gnnbench.tasks.task import Task
 
 
 def check_looks_only_at_neighbours(encoder: Encoder, task: Task) -> None:
-    """A model does if it gives the same output piece by piece as on the whole graph."""
-    graph, nodes = _probe(task.graph, 48, 200), np.arange(48)
-    graph.piece_size = 16
-    with torch.no_grad():
-        whole, in_pieces = (encoder.eval()(View(graph, nodes, by_layer=by_layer)) for by_layer in (False, True))
-    if not encoder.takes_samples or not torch.allclose(
-        whole, in_pieces, rtol=1e-3, atol=1e-4 * float(whole.abs().max())
-    ):
+    if not (encoder.takes_samples() and _same_in_pieces(encoder, _probe(task.graph, 48, 200))):
         raise UserError(
             "loader=neighbor needs a stack of convs that look only at a node's neighbours, such as sage, gat, gin, "
             "or gcn with fast=true. This model looks farther. Use one of those, or loader=full."
         )
+
+
+@torch.no_grad()
+def _same_in_pieces(encoder: Encoder, graph: Graph) -> bool:
+    graph.piece_size, nodes = 16, np.arange(graph.num_nodes)
+    whole, in_pieces = (encoder.eval()(View(graph, nodes, by_layer=by_layer)) for by_layer in (False, True))
+    return torch.allclose(whole, in_pieces, rtol=1e-3, atol=1e-4 * float(whole.abs().max()))
 
 
 def check_fits(encoder: Encoder, task: Task) -> None:

@@ -27,19 +27,20 @@ def drop_nodes(data: Dataset, rng: Generator, p: float) -> Dataset:
 def without_nodes(data: Dataset, kept: np.ndarray) -> Dataset:
     """A node that is not `kept` keeps its place, but loses its features and its edges."""
     return replace(
-        data.with_edges(kept[data.edge_index[0]] & kept[data.edge_index[1]]), x=_masked(data.x, kept, axis=0)
+        data.with_edges(kept[data.edge_index[0]] & kept[data.edge_index[1]]), x=_masked(data.x, kept[:, None])
     )
 
 
 def mask_features(data: Dataset, rng: Generator, p: float) -> Dataset:
-    """Zero some feature columns."""
+    """Zero some feature columns, drawn for each graph."""
     x: Any = data.x
-    return replace(data, x=_masked(x, rng.random(x.shape[1]) >= p, axis=1))
+    kept = rng.random((data.num_graphs, x.shape[1])) >= p
+    return replace(data, x=_masked(x, kept if data.batch is None else kept[data.batch]))
 
 
-def _masked(x: Any, kept: np.ndarray, axis: int) -> Any:
+def _masked(x: Any, kept: np.ndarray) -> Any:
+    """`kept` broadcasts against x."""
     if not sp.issparse(x):
-        return None if x is None else np.where(kept if axis else kept[:, None], x, 0)
-    return sp.csr_array(
-        (np.where(kept[x.indices] if axis else kept.repeat(np.diff(x.indptr)), x.data, 0), x.indices, x.indptr), x.shape
-    )
+        return None if x is None else np.where(kept, x, 0)
+    kept = np.broadcast_to(kept, x.shape)[np.arange(x.shape[0]).repeat(np.diff(x.indptr)), x.indices]
+    return sp.csr_array((np.where(kept, x.data, 0), x.indices, x.indptr), x.shape)

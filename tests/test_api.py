@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from torch_geometric.data import Data
+from torch_geometric.datasets import FakeDataset, KarateClub
+
+import gnnbench
+
+
+def test_train_load_and_predict(tmp_path):
+    data = KarateClub()[0]
+    run = gnnbench.train(data, "model=sage", "trainer.epochs=20", f"output_dir={tmp_path}")
+    columns = run.predict()
+    test = columns["split"] == "test"
+    assert np.mean(columns["prediction"][test] == columns["label"][test]) == run.result["runs"][0]["test"]["accuracy"]
+    loaded = gnnbench.load(run.folder)
+    assert np.array_equal(loaded.predict(Data(data.x, data.edge_index))["probability_0"], columns["probability_0"])
+    with pytest.raises(gnnbench.UserError, match="Pass the data"):
+        loaded.predict()
+    with pytest.raises(gnnbench.UserError, match="other features"):
+        loaded.predict(Data(data.x[:, :9], data.edge_index))
+
+
+def test_the_task_follows_from_the_labels(tmp_path):
+    options, graphs = ("trainer.epochs=1", f"output_dir={tmp_path}"), FakeDataset(40, 12, 3, 4, task="graph")
+    run = gnnbench.train(graphs, *options)
+    assert run.result["task"] == "graph"
+    assert run.predict(Data(graphs[5].x, graphs[5].edge_index, edge_weight=graphs[5].edge_weight))[
+        "probability_0"
+    ] == pytest.approx(run.predict()["probability_0"][5:6], rel=1e-4)
+    links = gnnbench.train(Data(edge_index=KarateClub()[0].edge_index, num_nodes=34), *options)
+    assert links.result["task"] == "link" and len(links.predict(pairs=[[0, 1], [5, 6]])["probability"]) == 2
