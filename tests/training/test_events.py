@@ -11,7 +11,7 @@ def test_tensorboard_reads_the_curves_and_the_settings(train):
     for tag in ("loss/train", "loss/val", "accuracy/train", "accuracy/val", "accuracy/test"):
         assert [event.step for event in events.Scalars(tag)] == [1, 2, 3, 4, 5]
         assert [event.value for event in events.Scalars(tag)] == pytest.approx(job.run(0).curves()[tag])
-    (score,) = events.Scalars("best/test_accuracy")
+    (score,) = events.Scalars("accuracy/selected_test")
     assert score.value == pytest.approx(
         json.loads((job.path / "result.json").read_text())["runs"][0]["test"]["accuracy"]
     )

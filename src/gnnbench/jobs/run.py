@@ -55,7 +55,7 @@ def train_run(config: build.Config, data: Dataset, seed: int, folder: RunFolder,
         for epoch in range(state.epoch):
             events.add(epoch + 1, {name: curve[epoch] for name, curve in state.curves.items()})
         trainer.fit(task, state, after_epoch, config.get("pruning", {}).get(seed, {}))
-        best = {f"best/{name}_{task.metric}": state.at_best(f"{task.metric}/{name}") for name in ("val", "test")}
+        best = {f"{task.metric}/selected_{name}": state.at_best(f"{task.metric}/{name}") for name in ("val", "test")}
         events.add(state.best_epoch, best)
     save_run(folder, data, task, state, outputs(state.network, task.eval_batches))
     checkpoint_path.unlink(missing_ok=True)

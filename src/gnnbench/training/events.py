@@ -12,14 +12,16 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 
 class Events:
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
-        """`settings` go to the HParams tab, which averages the runs that have the same ones."""
+        """`settings` go to the HParams tab, which averages a job's runs."""
         for earlier in folder.glob("events.out.tfevents.*"):
             earlier.unlink()
         self._file = (folder / f"events.out.tfevents.{int(time.time())}.gnnbench").open("wb")
         self._flushed = 0.0
         self._write(Event(file_version="brain.Event:2"))
         shown = {key: value if isinstance(value, int | float) else str(value) for key, value in settings.items()}
-        self._write(Event(summary=hparams_pb(shown)))
+        shown = {key: value for key, value in shown.items() if not key.endswith("_target_")}
+        job = folder.absolute().parent
+        self._write(Event(summary=hparams_pb(shown, trial_id=f"{job.name} in {job.parent.name}")))
 
     def add(self, step: int, values: dict[str, float]) -> None:
         event = Event(step=step)
