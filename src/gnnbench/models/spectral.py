@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 from torch_geometric.nn import APPNP, ChebConv, GCN2Conv, SimpleConv
@@ -79,7 +78,8 @@ class RandomPropagation(BlockConv, nn.Module):
 
     def forward(self, x: Any, block: Block) -> Tensor:
         x = F.linear(x, self.lin.weight)
-        total = x = x * self.dropout(x.new_ones(len(x), 1))
+        share = (1 - self.dropout.p) / (self.order + 1)  # as in the paper, the nodes that stay are not scaled up
+        total = x = x * self.dropout(x.new_full((len(x), 1), share))
         for _ in range(self.order):
             total = x + convolve(self.propagate, total, block)
-        return torch.add(self.lin.bias, total, alpha=1 / (self.order + 1))
+        return total + self.lin.bias
