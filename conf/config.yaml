@@ -24,6 +24,7 @@ augment: [] # drawn for each training step; their options are in augmentation/al
 
 split:
   inductive: false # hide the validation and test nodes from training
+  seed: null # one split for all runs; null draws each run's with its own seed
 
 trainer:
   epochs: 200

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from torch_geometric.data import Data
@@ -29,3 +31,20 @@ def test_the_task_follows_from_the_labels(tmp_path):
     ] == pytest.approx(run.predict()["probability_0"][5:6], rel=1e-4)
     links = gnnbench.train(Data(edge_index=KarateClub()[0].edge_index, num_nodes=34), *options)
     assert links.result["task"] == "link" and len(links.predict(pairs=[[0, 1], [5, 6]])["probability"]) == 2
+
+
+def test_labels_of_minus_one_and_one_are_refused(tmp_path):
+    data = KarateClub()[0]
+    data.y = data.y % 2 * 2 - 1
+    with pytest.raises(gnnbench.UserError, match="fewer than two classes"):
+        gnnbench.train(data, f"output_dir={tmp_path}")
+
+
+def test_an_edited_file_is_read_again_and_torch_is_left_as_it_was(tmp_path):
+    (tmp_path / "edges.csv").write_text("source,target\n" + "".join(f"{i},{(i + 1) % 30}\n" for i in range(30)))
+    files = "dataset=files", f"dataset.edges={tmp_path}/edges.csv", f"dataset.nodes={tmp_path}/nodes.csv"
+    for classes in ("ab", "xyz"):
+        (tmp_path / "nodes.csv").write_text("id,y\n" + "".join(f"{i},{classes[i % len(classes)]}\n" for i in range(30)))
+        run = gnnbench.train(None, *files, "dataset.target=y", "trainer.epochs=1", f"output_dir={tmp_path}")
+        assert set(gnnbench.load(run.folder).predict()["label"]) == set(classes)
+    assert "TORCH_FORCE_WEIGHTS_ONLY_LOAD" not in os.environ

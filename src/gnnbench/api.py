@@ -15,7 +15,7 @@ from gnnbench.data.dataset import Dataset
 from gnnbench.data.pyg import from_pyg
 from gnnbench.errors import UserError
 from gnnbench.jobs.finish import finish, in_this_process, units_left
-from gnnbench.jobs.trust import admit
+from gnnbench.jobs.trust import admit, guarded
 from gnnbench.predict import embeddings, forecasts, labels, links
 from gnnbench.predict.labels import Columns
 from gnnbench.predict.trained import Trained
@@ -26,8 +26,8 @@ from gnnbench.runs.plan import plan
 class Run:
     """A finished job. Where a method takes `data`, that is a PyG `Data` or a list or data set of them."""
 
-    def __init__(self, job: JobFolder, config: dict[str, Any], data: Dataset | None = None) -> None:
-        self._job, self._config, self._data = job, config, data
+    def __init__(self, job: JobFolder, config: dict[str, Any], data: Dataset | None, trust: bool) -> None:
+        self._job, self._config, self._data, self._trust = job, config, data, trust
 
     @property
     def folder(self) -> Path:
@@ -48,7 +48,9 @@ class Run:
         return embeddings.embeddings(self.trained(data, seed))
 
     def trained(self, data: Any = None, seed: int | None = None) -> Trained:
-        return Trained(self._job, self._config, self._data if data is None else _dataset(data), seed)
+        dataset = self._data if data is None else _dataset(data)
+        with guarded(self._trust):
+            return Trained(self._job, self._config, dataset, seed)
 
 
 def train(data: Any, *overrides: str, config_dirs: Sequence[str | os.PathLike[str]] = ()) -> Run:
@@ -60,10 +62,14 @@ def train(data: Any, *overrides: str, config_dirs: Sequence[str | os.PathLike[st
         level = dataset.labels.level if dataset.labels else "link"
         implied = ["dataset=memory"] + ([] if chooses_task else [f"task={level}"])
     config = composer.compose(composer.expand([*implied, *overrides], multirun=False)[0])
+    if config["tune"]:
+        raise UserError("train() makes one job. Run a search from the command line.")
+    if dataset and config["names"]["dataset"] != "memory":
+        raise UserError("Give either the data or dataset=NAME, not both.")
     _, (job,) = plan([config], sweep=False)
     if errors := finish(units_left([job]), partial(in_this_process, data=dataset), lambda message: None):
         raise UserError(errors[job])
-    return Run(job, config, dataset)
+    return Run(job, config, dataset, trust=True)
 
 
 def load(folder: str | os.PathLike[str], *overrides: str, trust: bool = False) -> Run:
@@ -71,12 +77,17 @@ def load(folder: str | os.PathLike[str], *overrides: str, trust: bool = False) -
     job = finished_job(Path(folder))
     config = job.config() | {"device": "auto", "mirror": None}
     admit(config, trust)
-    return Run(job, changed(config, overrides, ("dataset.", "device", "data_dir", "mirror", "loader.batch_size")))
+    if any(override.startswith("dataset.target=") for override in overrides):
+        raise UserError("A model predicts the target that it was trained on. For another, train again.")
+    allowed = "dataset.", "device", "data_dir", "mirror", "loader.batch_size"
+    return Run(job, changed(config, overrides, allowed), None, trust)
 
 
 def predict(trained: Trained, pairs: Any, top: int, examples: bool) -> Columns:
     if pairs is not None and trained.task != "link":
         raise UserError(f"Only a model of task=link scores given pairs, and this one is of task={trained.task}.")
+    if top < 1:
+        raise UserError("top must be at least 1.")
     if examples and trained.is_new:
         raise UserError("The examples behind a run's scores need the data that it was trained on.")
     if trained.task == "forecast":

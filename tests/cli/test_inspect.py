@@ -23,3 +23,9 @@ def test_a_classifier_leaves_its_confusion_matrix(cli, train):
     assert counts.trace() / counts.sum() == pytest.approx(job.result()["runs"][0]["test"]["accuracy"])
     assert counts.sum(axis=1).tolist() == [12] * 5
     assert cli("inspect", job.path)[0] == 0 and (job.path / "confusion.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_edges_alone_can_be_inspected(cli, tmp_path):
+    (tmp_path / "edges.csv").write_text("source,target\n0,2\n1,2\n1,3\n2,3\n")
+    code, output = cli("inspect", "dataset=files", "dataset.edges=edges.csv")
+    assert code == 0 and "4 undirected" in output

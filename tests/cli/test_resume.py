@@ -60,7 +60,7 @@ def test_a_full_disk_is_named_and_can_be_resumed(cli, tmp_path, monkeypatch):
 def test_a_killed_worker_fails_its_job_alone(cli, tmp_path, monkeypatch):
     attempt = pool.attempt
     monkeypatch.setattr(
-        pool, "attempt", lambda unit, tell: os.kill(os.getpid(), 9) if unit.seed == 1 else attempt(unit, tell)
+        pool, "attempt", lambda unit, *rest: os.kill(os.getpid(), 9) if unit.seed == 1 else attempt(unit, *rest)
     )
     code, output = cli("-m", *SMALL, "trainer.epochs=2", "seed=0,1,2,3")
     assert code == 1 and "1_seed=1:\n  Its process was killed" in output
@@ -74,9 +74,7 @@ def test_results_do_not_depend_on_the_workers(train):
 
 def test_no_worker_is_added_without_memory_for_it(cli, monkeypatch, tmp_path):
     attempt = pool.attempt
-    monkeypatch.setattr(
-        pool, "attempt", lambda unit, tell: (tmp_path / f"pid{os.getpid()}").touch() or attempt(unit, tell)
-    )
+    monkeypatch.setattr(pool, "attempt", lambda *args: (tmp_path / f"pid{os.getpid()}").touch() or attempt(*args))
     monkeypatch.setattr(pool, "cores", lambda: 4)
     monkeypatch.setattr(pool, "free_memory", lambda: 1000)
     assert cli(*SMALL, "trainer.epochs=3", "runs=4", "device=cpu")[0] == 0 and len(list(tmp_path.glob("pid*"))) == 1
@@ -96,3 +94,13 @@ def test_a_stopped_sweep_leaves_no_process_and_resumes_to_the_same_weights(comma
     assert cli("resume", *tmp_path.glob("stopped/*"))[0] == 0
     for resumed, whole in zip(find_jobs(tmp_path / "stopped"), train(*options), strict=True):
         assert resumed.finished and all(same(weights(resumed, seed), weights(whole, seed)) for seed in range(3))
+
+
+def test_a_job_does_not_go_on_with_other_data(cli, train):
+    job = train("runs=2", "workers=1")
+    (job.path / "result.json").unlink()
+    (job.run(1).path / "run.json").unlink()
+    config = job.path / "config.yaml"
+    config.write_text(config.read_text().replace("num_nodes: 300", "num_nodes: 301"))
+    code, output = cli("resume", job.path)
+    assert code == 1 and "data has changed" in output and not job.finished

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from kit import random_graph
-from torch_geometric.data import Data, HeteroData
+from torch_geometric.data import Batch, Data, HeteroData
 
 from gnnbench.data.checks import check
 from gnnbench.data.pyg import from_pyg
@@ -33,6 +33,30 @@ def test_overlapping_masks_and_heterogeneous_graphs_are_refused():
         from_pyg(Data(edge_index=EDGE_INDEX, y=torch.arange(3), num_nodes=3, **masks))
     with pytest.raises(UserError, match="heterogeneous"):
         from_pyg(HeteroData())
+
+
+def test_a_split_that_lacks_a_mask_is_refused():
+    masks = {"train_mask": torch.tensor([True, True, False]), "test_mask": torch.tensor([False, False, True])}
+    with pytest.raises(UserError, match="no val_mask"):
+        from_pyg(Data(edge_index=EDGE_INDEX, y=torch.arange(3), num_nodes=3, **masks))
+
+
+def test_an_undirected_edge_is_one_example():
+    both = torch.tensor([[0, 1, 1, 2], [1, 2, 0, 1]])
+    data = from_pyg(Data(edge_index=both, edge_label=torch.tensor([0, 1, 0, 1]), num_nodes=3))
+    assert data.labels.pairs.tolist() == [[0, 1], [1, 2]] and not data.directed
+    data = from_pyg(Data(edge_index=both, edge_label=torch.tensor([0, 1, 1, 1]), num_nodes=3))
+    assert len(data.labels.y) == 4 and data.directed
+
+
+def test_a_batch_is_a_set_of_graphs_and_arrays_are_tensors():
+    graphs = [Data(torch.ones(3, 1), EDGE_INDEX, y=torch.tensor(k)) for k in range(4)]
+    assert from_pyg(Batch.from_data_list(graphs)).num_graphs == 4
+    data = from_pyg(Data(np.ones((3, 2)), EDGE_INDEX.numpy(), y=torch.rand(3, requires_grad=True)))
+    assert data.x.dtype == np.float32 and data.labels.kind == "values"
+    assert from_pyg(Data(torch.eye(3).to_sparse(), EDGE_INDEX)).x.nnz == 3
+    with pytest.raises(UserError, match=r"must be \[2, E\]"):
+        from_pyg(Data(torch.ones(3, 1), torch.zeros(5, 2, dtype=torch.long)))
 
 
 def test_bad_arrays_are_refused_by_name():

@@ -83,12 +83,14 @@ def test_notes_admit_overlap_few_runs_and_undefined_scores(job, root):
 
 
 def test_baselines_follow_the_models(job, root):
-    for window, score in (4, 5.5), (8, 6.5):
-        same, own = ({"val": {"rmse": 5.0}, "test": {"rmse": value}} for value in (7.0, score))
-        job({"task.window": window}, [window], metric="rmse", extra={"baselines": {"last": same, "ar": own}})
+    scores = {name: {"val": {"rmse": 5.0}, "test": {"rmse": test}} for name, test in (("last", 7.0), ("ar", 5.5))}
+    for width in 4, 8:
+        job({"model.hidden_channels": width}, [width], metric="rmse", extra={"baselines": scores})
     rows = [[cell.text for cell in row if cell.text] for row in tabulate(rankings(root)[0]).baselines]
-    assert rows == [
-        ["last", "5.000", "7.000"],
-        ["ar for #1", "5.000", "5.500"],
-        ["ar for #2", "5.000", "6.500"],
-    ]
+    assert rows == [["last", "5.000", "7.000"], ["ar", "5.000", "5.500"]]
+
+
+def test_forecasts_of_different_horizons_are_kept_apart(job, root):
+    job({"task.horizon": 1})
+    job({"task.horizon": 6}, seed=3)
+    assert len(rankings(root)) == 2

@@ -94,3 +94,10 @@ def test_everything_is_placed_on_the_device():
         loss = task.loss(build.network(settings, task), batch, y)
         loss.backward()
         assert loss.is_meta
+
+
+def test_hidden_nodes_are_no_outliers_after_scaling():
+    data = build.dataset(config("dataset.num_nodes=100"))
+    years = 2016 + np.random.default_rng(0).normal(size=(100, 1)).astype(np.float32)
+    task, _ = fit("split.inductive=true", "trainer.epochs=1", data=replace(data, x=years, unscaled=np.ones(1, bool)))
+    assert abs(task.train_graph.data.x).max() < 5

@@ -23,7 +23,14 @@ def test_each_changes_a_copy_at_its_rate():
 @pytest.mark.parametrize("name", ["drop_edges", "drop_nodes", "mask_features"])
 @pytest.mark.parametrize("data", ["dataset=synthetic", "dataset=synthetic_graphs"])
 def test_only_training_steps_are_augmented_and_each_afresh(name, data):
-    frozen = (data, "optimizer=sgd", "optimizer.lr=1e-30", "model.dropout=0", "normalize_features=false", "trainer.epochs=3")
+    frozen = (
+        data,
+        "optimizer=sgd",
+        "optimizer.lr=1e-30",
+        "model.dropout=0",
+        "normalize_features=false",
+        "trainer.epochs=3",
+    )
     plain, augmented = fit(*frozen)[1].curves, fit(*frozen, f"augment=[{name}]")[1].curves
     assert augmented["loss/val"] == pytest.approx(plain["loss/val"], rel=1e-6)
     assert np.diff(sorted([*augmented["loss/train"], plain["loss/train"][0]])).min() > 1e-6

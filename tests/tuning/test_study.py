@@ -34,9 +34,18 @@ def test_a_search_ends_in_a_winner_to_reuse(cli, train, tmp_path):
     assert {job.config()["model"]["dropout"] for job in jobs} == {0.1}
     assert winner.config()["optimizer"] == jobs[max(done, key=lambda trial: trial.value).number].config()["optimizer"]
     assert [run["seed"] for run in winner.result()["runs"]] == [2, 3]
+    assert len({run["split"] for job in (*jobs, winner) for run in job.result()["runs"]}) == 1  # or test rows chose it
     assert cli("--config-dir", winner.path.parent, "experiment=best", "seed=2", "output_dir=again")[0] == 0
     assert same(weights(next(find_jobs(tmp_path / "again")), 2), weights(winner, 2))
     assert cli("predict", winner.path.parent)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("bad", "words"), [("model.dropout=interval(0.8,0.1)", "low to high"), ("model.num_layers=interval(1,4)", "range(")]
+)
+def test_a_bad_range_is_named(cli, bad, words):
+    code, output = cli(*SEARCH, bad)
+    assert code == 1 and words in output
 
 
 def test_a_resumed_search_draws_the_same_trials_with_any_workers(cli, tmp_path, monkeypatch):

@@ -22,7 +22,10 @@ def main(arguments: list[str]) -> None:
     if len(args.overrides) == 1 and Path(args.overrides[0]).is_dir():
         return _confusion(finished_job(Path(args.overrides[0])), args.out)
     composer = Composer(args.config_dir)
-    _describe(composer.compose(composer.expand(args.overrides, multirun=False)[0]), args.out)
+    config = composer.compose(overrides := composer.expand(args.overrides, multirun=False)[0])
+    if config["names"]["task"] == "node" and config["dataset"].get("target", "") is None:  # files with no labels
+        config = composer.compose([*overrides, "task=forecast" if config["dataset"]["series"] else "task=link"])
+    _describe(config, args.out)
 
 
 def _describe(config: dict[str, Any], out: Path | None) -> None:

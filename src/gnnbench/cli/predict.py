@@ -25,8 +25,6 @@ def main(arguments: list[str]) -> None:
     reader.add_argument("--trust", action="store_true", help=TRUST)
     args = reader.parse_intermixed_args(arguments)
     job = finished_job(args.folder)
-    if args.top < 1:
-        raise UserError("--top must be at least 1.")
 
     from gnnbench import api
     from gnnbench.data.files import PATH_OPTIONS, read_pairs

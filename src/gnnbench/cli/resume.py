@@ -21,12 +21,13 @@ def main(arguments: list[str]) -> None:
     workers = changed({"workers": None}, overrides, ("workers",))["workers"]
 
     from gnnbench.cli.execute import execute, search
-    from gnnbench.jobs.trust import admit
+    from gnnbench.jobs.trust import admit, guarded
 
     for job in jobs:
         if not job.finished:
             admit(job.config(), args.trust)
-    if is_study:
-        search(args.folder, launcher, workers, args.trust)
-    else:
-        execute(args.folder, jobs, launcher, workers)
+    with guarded(args.trust):
+        if is_study:
+            search(args.folder, launcher, workers, args.trust)
+        else:
+            execute(args.folder, jobs, launcher, workers)

@@ -12,7 +12,7 @@ from hydra.core.override_parser.types import IntervalSweep, Override, Quote, Quo
 from hydra.errors import HydraException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 
-from gnnbench.config.rules import check_values
+from gnnbench.config.rules import KINDS, Count, check_values
 from gnnbench.errors import UserError, did_you_mean
 from gnnbench.runs.settings import flatten
 
@@ -39,6 +39,8 @@ def first_choice(override: Override) -> str:
     if not override.is_sweep_override():
         return str(override.input_line)
     sweep = override.value()
+    if isinstance(sweep, IntervalSweep) and KINDS.get(override.key_or_group) == Count and type(sweep.start) is float:
+        raise UserError(f"{override.key_or_group} is a whole number: give range(FIRST,LAST + 1), or a list.")
     value = sweep.start if isinstance(sweep, IntervalSweep) else next(override.sweep_string_iterator(), "")
     return f"{override.get_key_element()}={value}"
 

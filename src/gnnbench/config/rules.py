@@ -26,6 +26,7 @@ RULES: dict[Any, str] = {
     list[str]: "augment transforms",
     Annotated[list[Count | Literal[-1]], Field(min_length=1)]: "loader.fanout",
     Seed: "dataset.seed seed",
+    Seed | None: "split.seed",
     Count: """
         dataset.length dataset.num_chains dataset.num_classes dataset.num_features dataset.num_graphs
         dataset.num_nodes dataset.num_steps dataset.num_words model.conv.K model.conv.heads model.conv.hops
@@ -90,8 +91,8 @@ def check(config: dict[str, Any]) -> None:
         raise UserError(f"model={model} does not fit task={task}: {fits['because']}.")
     if config["loader"].get("fanout") and task in ("graph", "forecast"):
         raise UserError(f"task={task} trains on whole graphs, so it cannot sample neighbours. Use loader=batches.")
-    if config["split"]["inductive"] and task in ("edge", "link"):
-        raise UserError(f"split.inductive hides nodes, but task={task} holds out edges.")
+    if config["split"]["inductive"] and task in ("edge", "link", "forecast"):
+        raise UserError(f"split.inductive hides held-out nodes, but task={task} holds out none.")
 
 
 def check_values(flat: dict[str, Any]) -> None:

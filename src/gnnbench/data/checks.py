@@ -33,6 +33,8 @@ def check(data: Dataset) -> Dataset:
     for name, array, gaps_allowed in (("x", x, data.unscaled), ("edge_attr", data.edge_attr, data.edge_unscaled)):
         if array is not None and gaps_allowed is None and not _is_finite(array):
             raise UserError(f"The features in {name} have NaN or infinite values.")
+    if data.labels is not None and np.isinf(data.labels.y).any():
+        raise UserError("The labels have infinite values. Mark a missing one with NaN.")
     return data
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,11 @@ from filelock import FileLock
 from torch_geometric.data import Batch, Data
 from torch_geometric.utils import is_undirected
 
-from gnnbench.data.dataset import SPLITS, Dataset, Labels, Level, fingerprint
+from gnnbench.data.dataset import SPLITS, Dataset, Labels, Level, fingerprint, splits_of_masks
 from gnnbench.errors import UserError
+
+KEYS = ["x", "y", "edge_index", "edge_weight", "edge_attr", "edge_label", "edge_label_index"]
+KEYS += [f"{name}_mask" for name in SPLITS]
 
 
 def load(source: Callable[..., Any], data_dir: Path) -> Any:
@@ -41,14 +45,16 @@ def not_stored() -> None:
 
 def from_pyg(source: Any) -> Dataset:
     """Convert one `Data`, or a PyG data set or list of them."""
+    source = source.to_data_list() if isinstance(source, Batch) else source
     graphs = [source] if isinstance(source, Data) or hasattr(source, "node_types") else list(source)
     if not graphs or not all(isinstance(graph, Data) and graph.edge_index is not None for graph in graphs):
         raise UserError(
             "The data set must hold PyG `Data` objects with an edge_index; heterogeneous graphs are not supported."
         )
-    data: Any = (graphs[0] if len(graphs) == 1 else Batch.from_data_list(graphs)).cpu()
+    graphs = [_with_tensors(graph) for graph in graphs]
+    data: Any = graphs[0] if len(graphs) == 1 else Batch.from_data_list(graphs)
     edge_weight = _array(data.edge_weight)
-    return Dataset(
+    dataset = Dataset(
         num_nodes=data.num_nodes,
         edge_index=data.edge_index.long().numpy(),
         x=_features(data.x),
@@ -58,10 +64,39 @@ def from_pyg(source: Any) -> Dataset:
         labels=_labels(data, len(graphs)),
         batch=data.batch.numpy() if len(graphs) > 1 else None,
     )
+    return _each_edge_once(dataset)
+
+
+def _with_tensors(graph: Data) -> Data:
+    """Only what is read, as tensors on the host. The user's own object stays as it is."""
+    found = {key: torch.atleast_1d(torch.as_tensor(graph[key]).detach().cpu()) for key in KEYS if key in graph}
+    if found["edge_index"].dim() != 2 or len(found["edge_index"]) != 2:
+        raise UserError(f"edge_index must be [2, E], and this one is {list(found['edge_index'].shape)}.")
+    return Data(**found, num_nodes=graph.num_nodes)
+
+
+def _each_edge_once(data: Dataset) -> Dataset:
+    """An undirected edge that is labelled both ways round could train one way and test the other."""
+    labels = data.labels
+    if labels is None or labels.pairs is None or data.directed:
+        return data
+    keys = labels.pairs.min(axis=0) * data.num_nodes + labels.pairs.max(axis=0)
+    _, first, edge = np.unique(keys, return_index=True, return_inverse=True)
+    if not np.array_equal(labels.y, labels.y[first[edge]], equal_nan=True):
+        return replace(data, directed=True)  # by its labels
+    splits, attr, rows = labels.splits, labels.pair_attr, np.sort(first)
+    if splits is not None and not np.array_equal(splits, splits[:, first[edge]]):
+        raise UserError(
+            "The masks put the two ways of one edge in different splits, so the scores would not be honest."
+        )
+    splits, attr = None if splits is None else splits[:, rows], None if attr is None else attr[rows]
+    return replace(
+        data, labels=replace(labels, y=labels.y[rows], pairs=labels.pairs[:, rows], splits=splits, pair_attr=attr)
+    )
 
 
 def _array(tensor: torch.Tensor | None) -> np.ndarray | None:
-    return None if tensor is None else tensor.detach().float().numpy()
+    return None if tensor is None else tensor.float().numpy()
 
 
 def _matrix(tensor: torch.Tensor | None) -> np.ndarray | None:
@@ -99,7 +134,7 @@ def _labels(data: Any, num_graphs: int) -> Labels | None:
     y = y.reshape(len(y), -1)
     known = y[~y.isnan()]
     binary = bool(((known == 0) | (known == 1)).all())
-    rest: dict[str, Any] = {"splits": _splits(data, len(y)), "pairs": pairs}
+    rest: dict[str, Any] = {"splits": splits_of_masks(data.get, len(y)), "pairs": pairs}
     if level == "edge" and "edge_label_index" not in data:
         rest["pair_attr"] = _matrix(data.edge_attr)
     if y.shape[1] == 1 and (binary or not y.is_floating_point()):
@@ -108,17 +143,3 @@ def _labels(data: Any, num_graphs: int) -> Labels | None:
     return Labels(
         level, "labels" if binary else "values", y.float().numpy(), [f"y{k}" for k in range(y.shape[1])], **rest
     )
-
-
-def _splits(data: Any, size: int) -> np.ndarray | None:
-    if not all(f"{name}_mask" in data for name in SPLITS):
-        return None
-    masks = [data[f"{name}_mask"].numpy() for name in SPLITS]
-    if any(mask.dtype not in (bool, np.uint8) or len(mask) != size for mask in masks):
-        raise UserError(
-            f"train_mask, val_mask and test_mask must be boolean, with a row for each of the {size} labels."
-        )
-    stacked = np.stack(np.broadcast_arrays(*(mask.reshape(size, -1).T for mask in masks)))
-    if stacked.sum(axis=0).max() > 1:
-        raise UserError("train_mask, val_mask and test_mask overlap, so the scores would not be honest.")
-    return np.where(stacked.any(axis=0), stacked.argmax(axis=0), -1).astype(np.int8)

@@ -10,16 +10,16 @@ from contextlib import contextmanager, suppress
 import torch
 
 from gnnbench.atomic import write_text
-from gnnbench.data.dataset import Dataset
+from gnnbench.data.dataset import fingerprint
 from gnnbench.errors import UserError
-from gnnbench.jobs import build
+from gnnbench.jobs.build import Reader
 from gnnbench.jobs.run import train_run
 from gnnbench.runs.messages import Epoch, Finished, Listener, Note, Unit
 
 log = logging.getLogger("gnnbench")
 
 
-def attempt(unit: Unit, tell: Listener, data: Dataset | None = None) -> None:
+def attempt(unit: Unit, tell: Listener, read: Reader) -> None:
     """Whatever goes wrong, the last thing told is `Finished`."""
     folder, told = unit.job.run(unit.seed), 0.0
 
@@ -38,7 +38,9 @@ def attempt(unit: Unit, tell: Listener, data: Dataset | None = None) -> None:
             for leftover in (folder.path / "error.txt", *folder.path.glob(".*.partial*")):
                 leftover.unlink(missing_ok=True)
             torch.set_num_threads(1)
-            train_run(unit.config, data or build.dataset(unit.config), unit.seed, folder, on_epoch)
+            data = read(unit.config)
+            unit.job.hold_to(fingerprint(data))
+            train_run(unit.config, data, unit.seed, folder, on_epoch)
     except Exception as error:
         tell(failure(unit, _in_words(error, unit), "" if isinstance(error, UserError) else traceback.format_exc()))
     else:

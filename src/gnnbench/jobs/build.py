@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from gnnbench.transforms.normalize import normalize
 from gnnbench.transforms.pipeline import apply
 
 Config = dict[str, Any]
+Reader = Callable[[Config], Dataset]
 
 
 def device(name: str) -> torch.device:
@@ -42,15 +44,21 @@ def node_fingerprint(data: Dataset) -> str:
 
 
 def dataset(config: Config, encoding: dict[str, Any] | None = None) -> Dataset:
-    """The last one is kept, so a worker reads it once for all its runs."""
-    return _dataset(
-        json.dumps([config["dataset"], config["data_dir"], config["mirror"], config["names"]["task"], encoding])
-    )
+    return _dataset(_source(config), encoding)
 
 
-@lru_cache(maxsize=1)
-def _dataset(key: str) -> Dataset:
-    node, data_dir, mirror, task, encoding = json.loads(key)
+def reader() -> Reader:
+    """As `dataset`, but it keeps the last one, so that a worker reads it once for all its runs."""
+    kept = lru_cache(maxsize=1)(_dataset)
+    return lambda config: kept(_source(config), None)
+
+
+def _source(config: Config) -> str:
+    return json.dumps([config["dataset"], config["data_dir"], config["mirror"], config["names"]["task"]])
+
+
+def _dataset(source: str, encoding: dict[str, Any] | None) -> Dataset:
+    node, data_dir, mirror, task = json.loads(source)
     data = pyg.load(factory(node, data_dir=Path(data_dir), mirror=mirror, task=task, encoding=encoding), Path(data_dir))
     return check(data if isinstance(data, Dataset) else pyg.from_pyg(data))
 
@@ -59,8 +67,10 @@ def task(config: Config, data: Dataset, seed: int, fitted: dict[str, Any] | None
     steps = [partial(normalize)] if config["normalize_features"] else []
     steps += [factory(config["transform"][name]) for name in config["transforms"]]
     options = dict(config["split"])
+    fixed = options.pop("seed")
     setup = Setup(
         inductive=options.pop("inductive"),
+        split_seed=seed if fixed is None else fixed,
         split=factory(options) if split else None,
         seed=seed,
         device=device(config["device"]),

@@ -6,6 +6,7 @@ from typing import Any
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.jobs.attempt import attempt
+from gnnbench.jobs.build import reader
 from gnnbench.runs.folder import JobFolder
 from gnnbench.runs.messages import Finished, Listener, Unit
 from gnnbench.runs.result import seeds, write_result
@@ -43,8 +44,9 @@ def finish(units: Sequence[Unit], runner: Runner, tell: Listener) -> dict[JobFol
 
 
 def in_this_process(queue: deque[Unit], tell: Listener, data: Dataset | None = None) -> None:
+    read = (lambda config: data) if data else reader()
     while queue:
-        attempt(queue.popleft(), tell, data)
+        attempt(queue.popleft(), tell, read)
 
 
 def _close_if_done(job: JobFolder, config: dict[str, Any]) -> None:

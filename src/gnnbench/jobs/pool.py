@@ -15,6 +15,7 @@ import psutil
 import torch
 
 from gnnbench.jobs.attempt import attempt, failure
+from gnnbench.jobs.build import reader
 from gnnbench.machine import cores, free_memory
 from gnnbench.runs.messages import Epoch, Finished, Listener, Unit
 
@@ -100,9 +101,10 @@ def _serve(pipe: Connection, gpu: int | None) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if gpu is not None:
         torch.cuda.set_device(gpu)
+    read = reader()
     with suppress(EOFError, ConnectionError):
         while True:
-            attempt(pipe.recv(), pipe.send)
+            attempt(pipe.recv(), pipe.send, read)
 
 
 def _exit_with_parent() -> None:

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -13,6 +14,8 @@ import torch_geometric.nn as pyg
 from torch_geometric.nn.models.basic_gnn import BasicGNN
 
 from gnnbench.errors import UserError
+
+WEIGHTS_ONLY = "TORCH_FORCE_WEIGHTS_ONLY_LOAD"
 
 
 def admit(config: dict[str, Any], trust: bool) -> None:
@@ -26,8 +29,19 @@ def admit(config: dict[str, Any], trust: bool) -> None:
             raise UserError(
                 f"This folder's config would run {target}, which gnnbench does not know. If you trust it, add --trust."
             )
-    # The folder also names data_dir, and PyG would unpickle whatever it found there as processed files.
-    os.environ["TORCH_FORCE_WEIGHTS_ONLY_LOAD"] = "1"
+
+
+@contextmanager
+def guarded(trust: bool) -> Iterator[None]:
+    """A folder also names data_dir, and PyG would unpickle whatever it found there as processed files."""
+    if trust or WEIGHTS_ONLY in os.environ:
+        yield
+        return
+    os.environ[WEIGHTS_ONLY] = "1"
+    try:
+        yield
+    finally:
+        del os.environ[WEIGHTS_ONLY]
 
 
 def _targets(node: Any) -> Iterator[str]:

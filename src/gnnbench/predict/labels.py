@@ -22,7 +22,7 @@ def item_ids(trained: Trained) -> Columns:
     if trained.task == "graph" and labels:
         return {"id": np.arange(len(labels.y)) if data.graph_ids is None else data.graph_ids}
     if trained.task == "edge" and labels and labels.pairs is not None:
-        return pair_ids(trained, labels.pairs.T)
+        return pair_ids(trained, (labels.pairs if labels.typed_pairs is None else labels.typed_pairs).T)
     return {"id": trained.node_ids}
 
 

@@ -59,7 +59,8 @@ def _as_new(data: Dataset, about: dict[str, Any], config: build.Config) -> Datas
     if knows_ids and about["nodes"] != build.node_fingerprint(data):
         raise UserError(
             "This model tells nodes apart by their ids, so it needs the same nodes in the same order. "
-            "Train again on the new data, or train with features or transforms=[degree,...] that any node has."
+            "Add the new rows to the old files with an empty target, train again on the new data, "
+            "or train with features or transforms=[degree,...] that any node has."
         )
     if config["names"]["task"] in ("link", "forecast"):
         return data

@@ -44,7 +44,9 @@ def rank(jobs: Sequence[Job]) -> list[Ranking]:
 
 
 def _recipe(job: Job) -> Settings:
-    return {key: value for key, value in job.settings.items() if key.partition(".")[0] == "split"}
+    """The settings that decide what is scored."""
+    deciding = "split", "task.window", "task.horizon"
+    return {key: value for key, value in job.settings.items() if key.startswith(deciding) and key != "split.seed"}
 
 
 def _comparable_sets(jobs: Sequence[Job]) -> list[list[Job]]:
@@ -119,16 +121,6 @@ def _compare_with_leader(leader: Entry, others: list[Entry]) -> None:
 
 
 def baselines(ranking: Ranking) -> list[tuple[str, Summary | None, Summary | None]]:
-    """Name, validation and test of each baseline. One that depends on the config says whose it is."""
-    variants: dict[str, dict[str, tuple[Summary | None, Summary | None, list[str]]]] = defaultdict(dict)
-    for entry in ranking.entries:
-        for name in entry.runs[0].baselines:
-            scores = [run.baselines[name] for run in entry.runs if name in run.baselines]
-            val, test = summarise([s[0] for s in scores]), summarise([s[1] for s in scores])
-            key = " ".join(f"{summary.mean:.6g}" for summary in (val, test) if summary)
-            variants[name].setdefault(key, (val, test, []))[2].append(f"#{entry.rank or '-'}")
-    return [
-        (printable(name if len(found) == 1 else f"{name} for {' '.join(owners)}"), val, test)
-        for name, found in variants.items()
-        for val, test, owners in found.values()
-    ]
+    """Name, validation and test of each baseline. All the entries share them, as they share their windows."""
+    found = ranking.entries[0].runs[0].baselines
+    return [(printable(name), summarise([val]), summarise([test])) for name, (val, test) in found.items()]

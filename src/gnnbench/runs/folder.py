@@ -1,6 +1,7 @@
 """The layout of a job's folder. A job is one config; it has a run for each seed.
 
 config.yaml     the resolved config, written before the job starts
+data.json       the fingerprint of the data that it started on
 log.txt
 result.json     written last: no file, no result
 seed0/          weights.safetensors, fitted.json, curves.json, TensorBoard events, and
@@ -101,6 +102,13 @@ class JobFolder:
         if result["format"] > FORMAT:
             raise UserError(f"{self.path} was written by a newer gnnbench. Upgrade to open it.")
         return result
+
+    def hold_to(self, fingerprint: str) -> None:
+        """Refuse to go on with other data than the job started on."""
+        if not (path := self.path / "data.json").exists():
+            write_json(path, fingerprint)
+        elif read_json(path) != fingerprint:
+            raise UserError(f"The data has changed since {self.path} started. Put it back, or start a new run.")
 
     def errors(self) -> list[str]:
         """Why each failed run failed. An unfinished job with no errors was stopped, or is still running."""

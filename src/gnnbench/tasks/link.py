@@ -43,7 +43,7 @@ class LinkTask(PairTask):
                 chosen = np.unique((source * size + destination)[np.isin(keys, chosen)])
             return np.stack(np.divmod(chosen, size), axis=1)
 
-        self.positives, rng = positives(train), np.random.default_rng(setup.seed)
+        self.positives, rng = positives(train), np.random.default_rng(setup.split_seed)
         held_out = [positives(val), positives(test)]
         negatives = PairSet(links, size).distinct_others([*map(len, held_out), len(self.positives)], rng)
         examples = map(_examples, [self.positives, *held_out], [negatives[2], *negatives[:2]])

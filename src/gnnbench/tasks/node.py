@@ -37,9 +37,10 @@ class NodeTask(Task):
         if setup.inductive and setup.split:  # first, so that it is this graph that scaling is fitted on
             seen = np.ones(data.num_nodes, bool)
             seen[self.eval_items[len(self.examples["train"].y) :]] = False
-            self._seen_graph = prepared_graph(
-                without_nodes(data, seen), setup, lambda changed: np.pad(seen, (0, changed.num_virtual))
-            )
+            rest = prepared_graph(without_nodes(data, seen), setup, lambda new: np.pad(seen, (0, new.num_virtual))).data
+            # Again, because scaling has turned the hidden rows' zeros into outliers, which batch norm would see.
+            seen = np.pad(seen, (0, rest.num_virtual), constant_values=True)
+            self._seen_graph = Graph(without_nodes(rest, seen), setup.device)
         self.graph = prepared_graph(data, setup)
 
     @property

@@ -17,6 +17,7 @@ class Setup:
     split: Split | None  # None where a trained model is only to predict
     inductive: bool
     seed: int
+    split_seed: int
     device: torch.device
     metric: str | None
     transform: Callable[[Dataset], Dataset]
@@ -36,8 +37,9 @@ class Setup:
         """The training, validation and test items."""
         if self.split is None:
             return [np.zeros(0, np.int64)] * 3
-        parts = self.split(strata, given, self.seed)
+        parts = self.split(strata, given, self.split_seed)
         for name, part in zip(SPLITS, parts, strict=True):
             if not len(part):
-                raise UserError(f"The split leaves no {name} items among {np.sum(strata >= 0)} {what}. Change split.")
+                own = "" if given is None else " If that is the data's own split, split=random draws another."
+                raise UserError(f"The split leaves no {name} items among {np.sum(strata >= 0)} {what}.{own}")
         return parts

@@ -62,8 +62,9 @@ def kfold(strata: ndarray, given: ndarray | None, seed: int, folds: int, val: fl
 
 def time(strata: ndarray, given: ndarray | None, seed: int, val: float, test: float) -> Parts:
     """The earliest items train, and the latest test."""
-    val_start, test_start = (int(max(share, 0) * len(strata) + 1e-9) for share in (1 - val - test, 1 - test))
-    return np.arange(val_start), np.arange(val_start, test_start), np.arange(test_start, len(strata))
+    items = np.flatnonzero(strata >= 0)
+    val_start, test_start = (int(max(share, 0) * len(items) + 1e-9) for share in (1 - val - test, 1 - test))
+    return items[:val_start], items[val_start:test_start], items[test_start:]
 
 
 def _shuffled_within_strata(strata: ndarray, seed: int) -> tuple[ndarray, ndarray, ndarray]:

@@ -145,6 +145,10 @@ class Task(ABC):
             raise UserError(f"task={level} needs labels on {level}s, and this data has {has}.")
         strata = np.full(len(labels.y), -1)
         strata[labels.known] = labels.y[labels.known] if labels.kind == "classes" else 0
+        if self.setup.split and labels.kind == "classes" and np.count_nonzero(np.bincount(strata + 1)[1:]) < 2:
+            raise UserError(
+                "The labels have fewer than two classes. Number them from 0: a negative one means no label."
+            )
         parts = self.setup.parts(strata, labels.splits, f"labelled {level}s")
         self.examples = {name: Examples(part, labels.y[part]) for name, part in zip(SPLITS, parts, strict=True)}
         if labels.kind == "values":

@@ -7,6 +7,7 @@ from optuna import Trial
 
 from gnnbench.config.compose import Composer
 from gnnbench.config.overrides import parse
+from gnnbench.errors import UserError
 from gnnbench.runs.settings import flatten
 
 
@@ -27,6 +28,8 @@ def _draw(trial: Trial, composer: Composer, argument: str, scope: str = "") -> s
     key = override.get_key_element()
     sweep: Any = override.value()
     value: Any
+    if override.is_interval_sweep() and (sweep.start > sweep.end or ("log" in sweep.tags and sweep.start <= 0)):
+        raise UserError(f"{argument} must go from low to high, and on a log scale start above 0.")
     if override.is_interval_sweep() and isinstance(sweep.start, int):
         value = trial.suggest_int(scope + key, sweep.start, sweep.end, log="log" in sweep.tags)
     elif override.is_interval_sweep():

@@ -26,9 +26,12 @@ class Study:
 
     def __init__(self, root: Path, trust: bool) -> None:
         asked = read_json(root / "study.json")
-        self.root, self.trust, self.arguments = root, trust, asked["arguments"]
+        self.root, self.trust = root, trust
         self.composer = Composer([Path(folder) for folder in asked["config_dirs"]], Path(asked["cwd"]))
-        self.config = self.composer.compose_first(self.arguments)
+        self.config = self.composer.compose_first(asked["arguments"])
+        # On one split for all seeds, no test row of the winner has helped to choose it.
+        one_split = [f"split.seed={self.config['seed']}"] * (self.config["split"]["seed"] is None)
+        self.arguments = one_split + asked["arguments"]
         self.options = self.config["tune"]
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.storage = optuna.storages.RDBStorage(f"sqlite:///{root.absolute() / 'study.db'}")
@@ -59,9 +62,10 @@ class Study:
 
     def summary(self) -> str:
         best, states = self.study.best_trial, [trial.state for trial in self.study.trials]
+        score = best.values[0] * (-1 if lower_is_better(self._job(best.number).result()["metric"]) else 1)
         return (
             f"Trial {best.number} is the best of {len(states)} ({states.count(TrialState.PRUNED)} pruned, "
-            f"{states.count(TrialState.FAIL)} failed), with a validation score of {abs(best.values[0]):.4f}:\n"
+            f"{states.count(TrialState.FAIL)} failed), with a validation score of {score:.4f}:\n"
             f"  {' '.join(best.user_attrs['drawn'])}\nOn fresh seeds:"
         )
 

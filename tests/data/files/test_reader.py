@@ -217,3 +217,21 @@ MISTAKES = [
 def test_mistakes(read, options, message):
     with pytest.raises(UserError, match=message):
         read(**{**GRAPH, **options})
+
+
+def test_a_graphs_target_in_the_edge_table_is_no_feature(read):
+    nodes = "g,id,y\n" + "".join(f"{g},{g}_{i},{g % 2}\n" for g in range(8) for i in range(2))
+    edges = "g,source,target,y\n" + "".join(f"{g},{g}_0,{g}_1,{g % 2}\n" for g in range(8))
+    assert read(nodes=nodes, edges=edges, graph_id="g", target="y").edge_attr is None
+
+
+def test_new_files_keep_the_direction_of_the_training_files(read):
+    options = {"nodes": "id,y\na,p\nb,q\n", "target": "y", "directed": True}
+    trained = read(edges="fan,idol\na,b\n", **options)
+    assert read(edges="idol,fan\nb,a\n", encoding=trained.encoding, **options).edge_index.tolist() == [[0], [1]]
+
+
+def test_labelled_edges_keep_their_weight_and_the_way_that_they_were_typed(read):
+    dataset = read(edges="source,target,weight,y\na,b,2,p\nc,a,5,q\n", target="y", task="edge")
+    assert dataset.labels.pair_attr.tolist() == [[2], [5]]
+    assert dataset.node_ids[dataset.labels.typed_pairs.T].tolist() == [["a", "b"], ["c", "a"]]

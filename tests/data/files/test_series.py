@@ -61,3 +61,8 @@ def test_new_files_keep_the_order_of_nodes(read):
 
 def test_a_column_of_remarks_is_no_node(read):
     assert read(series="a,note,b\n1,checked,2\n3,,4\n", edges=EDGES).series.tolist() == [[1, 2], [3, 4]]
+
+
+def test_dates_that_wait_for_readings_are_left_to_forecast(read):
+    filled = table("2024-01-01", "2024-01-02", "2024-01-03")
+    assert len(read(series=filled + "2024-01-04,,\n2024-01-05,,\n", edges=EDGES).series) == 3

@@ -47,6 +47,8 @@ def assemble(options: Options) -> Dataset:
         batch, graph_ids = graph_sets.group(sources.graph_of_node, sources.edges, sources.ends)
         labels, encoding["target"], table = graph_sets.graph_labels(nodes, batch, graph_ids, options)
         tables.append(table)
+        if sources.edges.has_header:
+            sources.edges.used.update(sources.edges.match(encoding["target"]["columns"]))
         _hide_target(sources, encoding["target"]["columns"])
     if not options.saved:
         check_names(tables, options)
@@ -113,9 +115,10 @@ def _encode(
 def _with_edges(sources: Sources, labels: Labels | None, encoding: dict[str, Any], options: Options) -> Dataset:
     """The graph and its labels. Adds how the edges were read to `encoding`."""
     table, weight = sources.edges, None
-    encoding["weight"] = None
+    encoding["weight"], encoding["ends"] = None, sources.end_names
     if (column := weight_column(table, options)) is not None:
-        table.used.add(column)
+        if options.task != "edge":  # where it may be all that tells an edge's label, so it is a feature too
+            table.used.add(column)
         weight = read_weights(table, column)
         if (weight == 1).all():
             weight = None
@@ -133,7 +136,8 @@ def _with_edges(sources: Sources, labels: Labels | None, encoding: dict[str, Any
     edge_index, listed = edges.listed(options.directed)
     attr = None if attr is None else attr[edges.rows]
     if labels and labels.level == "edge":
-        labels = replace(take(labels, edges.rows), pairs=edges.pairs, pair_attr=attr)
+        typed = sources.ends[:, edges.rows]
+        labels = replace(take(labels, edges.rows), pairs=edges.pairs, pair_attr=attr, typed_pairs=typed)
     return Dataset(
         num_nodes=len(sources.ids),
         edge_index=edge_index,

@@ -79,12 +79,13 @@ def _from_matrix(table: Table, index: NodeIndex) -> Table | None:
 
 
 def end_columns(table: Table, options: Options | None = None) -> list[int]:
-    """The columns of sources and destinations: as named, or by their usual names, or the first two."""
+    """The columns of sources and destinations: as named, as in training, by their usual names, or the first two."""
     ends: list[int | None] = [None, None]
     for i, key in enumerate(("source", "destination")):
         if options and (name := getattr(options, key)) is not None:
             ends[i] = table.find(name, key)[0]
-    usual = next((pair for names in ENDS if len(pair := table.match(names)) == 2), [])
+    trained_on = options.saved.get("ends", []) if options else []
+    usual = next((pair for names in (trained_on, *ENDS) if len(pair := table.match(names)) == 2), [])
     named = [column for column, name in enumerate(table.names) if name]
     target = table.match(options.target) if options and options.task == "edge" else []
     free = (c for c in dict.fromkeys(usual + named) if c not in {*ends, *table.used, *target})

@@ -11,6 +11,7 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 import scipy.sparse as sp
 
+from gnnbench.data.dataset import SPLITS, splits_of_masks
 from gnnbench.data.files import limits
 from gnnbench.data.files.columns import Block
 from gnnbench.data.files.layout import open_text
@@ -120,9 +121,10 @@ def _archive(path: Path, options: Options) -> GraphFile:
         nodes = {"id": np.arange(num_nodes)}
         if y is not None:  # -1 is the usual mark of a node with no class
             nodes |= _columns("y", np.where(y == -1, "", y.astype(str)) if y.dtype.kind == "i" else y)
-        masks = [f"{split}_mask" for split in ("train", "val", "test")]
-        if y is not None and all(mask in unread for mask in masks):
-            nodes["split"] = np.select([take(mask) != 0 for mask in masks], ["train", "val", "test"], "")
+        if y is not None and (splits := splits_of_masks(take, num_nodes)) is not None:
+            if len(splits) > 1:
+                log.info("%s: of %d splits, the first is used", path.name, len(splits))
+            nodes["split"] = np.array([*SPLITS, ""])[splits[0]]
     for table, length in ((nodes, num_nodes), (edges, ends.shape[1])):
         if wrong := [name for name, column in table.items() if column.shape != (length,)]:
             raise ValueError(f"{some(wrong)} should have {length} rows")

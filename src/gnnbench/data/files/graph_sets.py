@@ -55,7 +55,7 @@ def graph_labels(
         column = table.get(str(options.graph_id), *IDS) or 0
         table.used.add(column)
         unique_ids(table, column, "graph_id")
-        index = NodeIndex(graph_ids, "the graphs that have nodes")
+        index = NodeIndex(graph_ids, "the graphs that have nodes", advice=" For new graphs, give dataset.graphs=null.")
         rows = np.full(len(graph_ids), -1)
         rows[index.locate(table, [column])[0]] = np.arange(table.num_rows)
         labels, state = read_labels(table, "graph", options)

@@ -68,9 +68,11 @@ def read_series(table: Table, options: Options) -> tuple[np.ndarray, dict[str, A
     rows = np.flatnonzero(filled | (cells != ""))
     ticks, form = _ticks(table, time, rows, options.date_format, saved.get("date_format"))
     steps = _steps(table, time, rows, ticks)
+    past = steps <= steps[filled[rows]].max()  # dates that wait for their readings are the ones to forecast
+    rows, steps = rows[past], steps[past]
     series = np.full((steps.max() + 1, len(ids)), np.nan, np.float32)
     series[steps] = values[rows]
-    first, last, missing = cells[rows[steps.argmin()]], cells[rows[steps.argmax()]], len(series) - len(rows)
+    first, last, missing = cells[rows[steps.argmin()]], cells[rows[steps.argmax()]], len(series) - filled.sum()
     log.info("%s: %d steps from %s to %s, %d of them missing", table.name, len(series), first, last, missing)
     return series, {"nodes": ids, "date_format": form}
 

@@ -38,6 +38,7 @@ class Sources:
     ids: np.ndarray  # object [N]
     edges: Table
     ends: np.ndarray  # integers [2, R]
+    end_names: list[str]  # of their columns
     about_nodes: dict[str, NodeRows]  # by option; the first of `nodes` and `graph` holds the target
     graph_of_node: np.ndarray | None  # object [N]
 
@@ -83,7 +84,8 @@ def open_sources(options: Options, series: dict[str, Any] | None) -> Sources:
     # Ids that carry their graph would not be recognised in the first row of the edges.
     edges = graph.edges if graph else open_edges(options, NodeIndex(index.ids[:0], "") if per_graph else index)
     columns = [0, 1] if graph else end_columns(_claim_graph_id(edges, options), options)
-    log.info("%s: edges join '%s' and '%s'", edges.name, *(edges.names[column] for column in columns))
+    names = [edges.names[column] for column in columns]
+    log.info("%s: edges join '%s' and '%s'", edges.name, *names)
     prepare(edges, columns)
     ends = index.locate(edges, columns)
 
@@ -103,9 +105,9 @@ def open_sources(options: Options, series: dict[str, Any] | None) -> Sources:
 
     if per_graph:
         node_ids, graph_of_node = graph_sets.unqualify(index.ids)
-        return Sources(node_ids, edges, ends, about_nodes, graph_of_node)
+        return Sources(node_ids, edges, ends, names, about_nodes, graph_of_node)
     graphs = _graph_column(main[0], len(index), options) if main and options.task == "graph" else None
-    return Sources(index.ids, edges, ends, about_nodes, graphs)
+    return Sources(index.ids, edges, ends, names, about_nodes, graphs)
 
 
 def _claim_graph_id(table: Table, options: Options) -> Table:
