@@ -1,8 +1,11 @@
 """What this process may use of the machine."""
 
 import ctypes
+import gc
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -21,6 +24,17 @@ def free_memory() -> int:
         usage = dict(map(str.split, CONTAINER_LIMIT.with_name("memory.stat").read_text().splitlines()))
         free = min(free, int(limit) - int(usage["anon"]))
     return free
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Torch's modules are a million objects that never become garbage. Spare the collector them, now and at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def keep_freed_memory() -> None:

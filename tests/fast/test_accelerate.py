@@ -6,10 +6,12 @@ import torch
 import torch_geometric.nn as pyg
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import DEVICES, dataset, encoder, fit, graphs, random_graph, view
+from kit import DEVICES, config, dataset, encoder, fit, graphs, random_graph, view
 from torch.testing import assert_close
 
+from gnnbench.fast import dense
 from gnnbench.graph.sparse import Sparse
+from gnnbench.jobs import build
 from gnnbench.models.convs import BlockConv
 
 MODELS = [
@@ -82,7 +84,22 @@ def test_the_attention_code_for_gpus_agrees_too(overrides, monkeypatch):
     assert_paths_agree(random_graph(1, sparse=True), overrides, [5, 2])
 
 
-@pytest.mark.parametrize("model", ["gcn", "sage", "gat"])
+@pytest.mark.parametrize("model", ["gcn", "sage", "gat", "gcnii model.num_layers=2"])
+def test_large_products_agree_too(model, monkeypatch):
+    monkeypatch.setattr(dense, "MIN_WORK", 0)
+    monkeypatch.setattr(dense, "PAYS", torch.backends.mkldnn.is_available())
+    assert_paths_agree(random_graph(1), f"model={model} model.hidden_channels=96", [5, 2, 9])
+
+
+@pytest.mark.parametrize("model", ["gatv2", "gin", "cheb", "sgc", "gcnii", "gae", "stgnn"])
+def test_shipped_convs_get_their_stand_ins(model):
+    source = "synthetic_series" if model == "stgnn" else "synthetic"
+    settings = config(f"model={model}", f"dataset={source}", "device=cpu")
+    network = build.network(settings, build.task(settings, build.dataset(settings), 0))
+    assert all(isinstance(conv, BlockConv) for conv in network.encoder.convs)
+
+
+@pytest.mark.parametrize("model", ["gcn", "sage", "gat", "gatv2"])
 def test_the_default_is_pruned_and_sparse(model):
     data = random_graph(0, num_nodes=200, num_edges=200, sparse=True)
     made = encoder(data, f"model={model}")

@@ -10,6 +10,7 @@ from typing import Any
 from gnnbench.cli.arguments import parser, show_notes
 from gnnbench.config.compose import Composer
 from gnnbench.errors import UserError
+from gnnbench.machine import importing
 from gnnbench.runs.folder import JobFolder, finished_job, read_json
 
 
@@ -29,10 +30,11 @@ def main(arguments: list[str]) -> None:
 
 
 def _describe(config: dict[str, Any], out: Path | None) -> None:
-    from gnnbench.jobs import build
-    from gnnbench.pictures.graph import draw_graph
-    from gnnbench.pictures.propagation import draw_propagation, is_tiny
-    from gnnbench.summary import describe
+    with importing():
+        from gnnbench.jobs import build
+        from gnnbench.pictures.graph import draw_graph
+        from gnnbench.pictures.propagation import draw_propagation, is_tiny
+        from gnnbench.summary import describe
 
     show_notes()
     data = build.dataset(config)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gnnbench.cli.arguments import TRUST, parser, show_notes
 from gnnbench.errors import UserError
+from gnnbench.machine import importing
 from gnnbench.runs.folder import finished_job
 
 
@@ -26,10 +27,11 @@ def main(arguments: list[str]) -> None:
     args = reader.parse_intermixed_args(arguments)
     job = finished_job(args.folder)
 
-    from gnnbench import api
-    from gnnbench.data.files import PATH_OPTIONS, read_pairs
-    from gnnbench.predict.embeddings import embeddings, write_projector
-    from gnnbench.predict.tables import check_name, write_table
+    with importing():
+        from gnnbench import api
+        from gnnbench.data.files import PATH_OPTIONS, read_pairs
+        from gnnbench.predict.embeddings import embeddings, write_projector
+        from gnnbench.predict.tables import check_name, write_table
 
     show_notes()
     trained = api.load(job.path, *args.overrides, trust=args.trust).trained(seed=args.seed)

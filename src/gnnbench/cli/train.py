@@ -21,6 +21,7 @@ from gnnbench.cli.arguments import parser
 from gnnbench.config.compose import GROUPS, Composer
 from gnnbench.config.launcher import compose_launcher
 from gnnbench.config.overrides import split_launcher
+from gnnbench.machine import importing
 from gnnbench.runs.folder import write_json
 from gnnbench.runs.plan import new_folder, plan
 
@@ -47,7 +48,8 @@ def main(arguments: list[str]) -> None:
         }
         root = new_folder(first["output_dir"], "study", lambda draft: write_json(draft / "study.json", asked))
 
-        from gnnbench.cli.execute import search
+        with importing():
+            from gnnbench.cli.execute import search
 
         search(root, launcher)
     else:
@@ -63,7 +65,8 @@ def _train(configs: list[dict[str, Any]], sweep: bool, launcher: list[str]) -> N
         # Under torchrun, only rank 0's folder is kept.
         root, jobs = plan([config | {"output_dir": scratch or config["output_dir"]} for config in configs], sweep)
 
-        from gnnbench.cli.execute import execute
+        with importing():
+            from gnnbench.cli.execute import execute
 
         execute(root, jobs, launcher)
 

@@ -7,22 +7,22 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch_geometric.nn import GCNConv, GINConv, SAGEConv
 
+from gnnbench.fast.dense import linear
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency, neighbours
 from gnnbench.graph.sparse import Sparse, first_rows
 from gnnbench.models.convs import GCN, BlockConv
 
 
-def linear_product(matrix: Sparse, x: Any, linear: nn.Module) -> Tensor:
-    """`linear(matrix @ x)`, in whichever order multiplies less."""
-    weight: Any = linear.weight
-    bias: Any = linear.bias
+def linear_product(matrix: Sparse, x: Any, layer: Any) -> Tensor:
+    """`layer(matrix @ x)` for a linear layer, in whichever order multiplies less."""
+    weight, bias = layer.weight, layer.bias
     (rows, columns), (width_out, width_in) = matrix.shape, weight.shape
     saved_on_projection = (columns - rows) * width_in * width_out
     spent_on_edges = 3 * len(matrix.values) * (width_in - width_out)  # a sparse step costs about 3 dense ones
     if isinstance(x, Tensor) and saved_on_projection > spent_on_edges:
-        return F.linear(matrix @ x, weight, bias)
-    return plus(matrix @ F.linear(x, weight), bias)
+        return linear(matrix @ x, weight, bias)
+    return plus(matrix @ linear(x, weight), bias)
 
 
 def plus(fresh: Tensor, bias: Tensor | None) -> Tensor:
@@ -37,7 +37,7 @@ class FastGCN(BlockConv, GCN):
 class FastGCNConv(BlockConv, GCNConv):
     @staticmethod
     def supports(conv: Any) -> bool:
-        return conv.aggr == "add" and conv.normalize and not conv.improved
+        return BlockConv.supports(conv) and conv.normalize and not conv.improved
 
     def forward(self, x: Any, block: Block) -> Tensor:
         return plus(linear_product(block.matrix(adjacency, "sym", float(self.add_self_loops)), x, self.lin), self.bias)
@@ -52,8 +52,7 @@ class FastSAGE(BlockConv, SAGEConv):
         sources = self.lin(x).relu() if self.project else x
         out = linear_product(block.matrix(neighbours, self.aggr), sources, self.lin_l)
         if self.root_weight:
-            root = first_rows(x, block.num_out)
-            out = out.addmm_(root, self.lin_r.weight.T) if isinstance(root, Tensor) else out.add_(self.lin_r(root))
+            out = linear(first_rows(x, block.num_out), self.lin_r.weight, onto=out)
         return F.normalize(out, dim=-1) if self.normalize else out
 
 
@@ -70,4 +69,4 @@ class FastGIN(BlockConv, GINConv):
 
     @staticmethod
     def supports(conv: Any) -> bool:
-        return conv.aggr == "add" and type(conv.nn) is nn.Sequential and type(conv.nn[0]) is nn.Linear
+        return BlockConv.supports(conv) and type(conv.nn) is nn.Sequential and type(conv.nn[0]) is nn.Linear

@@ -7,6 +7,7 @@ from torch_geometric.nn import GATConv, GATv2Conv
 
 from gnnbench.fast import attention
 from gnnbench.fast.attention_v2 import gatv2_scores
+from gnnbench.fast.dense import linear
 from gnnbench.fast.dropout import dropout
 from gnnbench.fast.kernel import runs_on
 from gnnbench.graph.block import Block
@@ -23,7 +24,7 @@ class FastAttention(BlockConv):
 
     @staticmethod
     def supports(conv: Any) -> bool:
-        plain = conv.aggr == "add" and isinstance(conv.in_channels, int)
+        plain = BlockConv.supports(conv) and isinstance(conv.in_channels, int)
         return plain and conv.edge_dim is None and conv.negative_slope >= 0
 
     def forward(self: Any, x: Any, block: Block) -> Tensor:
@@ -42,7 +43,7 @@ class FastAttention(BlockConv):
 
 class FastGAT(FastAttention, GATConv):
     def score(self, x: Any, edges: Pattern) -> tuple[Tensor, Tensor]:
-        x = self.lin(x).view(-1, self.heads, self.out_channels)
+        x = linear(x, self.lin.weight).view(-1, self.heads, self.out_channels)
         return x, attention.gat_scores((*edges.arrays, float(self.negative_slope)), x, self.att_src, self.att_dst)
 
     def pass_messages(self, x: Any, edges: Pattern) -> Tensor:

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch_geometric.nn import APPNP, GCN2Conv, SGConv
 
 from gnnbench.fast.convs import plus
+from gnnbench.fast.dense import linear
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency, scaled_laplacian
 from gnnbench.graph.sparse import Sparse, first_rows
@@ -56,7 +57,7 @@ class FastAPPNP(BlockConv, APPNP):
 
     @staticmethod
     def supports(conv: Any) -> bool:
-        return conv.aggr == "add" and conv.normalize and conv.dropout == 0
+        return BlockConv.supports(conv) and conv.normalize and conv.dropout == 0
 
     def forward(self, x: Tensor, block: Block) -> Tensor:
         matrix, start = _normalized(self, block), self.alpha * x
@@ -70,10 +71,10 @@ class FastGCNII(BlockConv, GCN2Conv):
 
     @staticmethod
     def supports(conv: Any) -> bool:
-        return conv.aggr == "add" and conv.normalize and conv.weight2 is None and conv.alpha < 1
+        return BlockConv.supports(conv) and conv.normalize and conv.weight2 is None and conv.alpha < 1
 
     def forward(self, x: Tensor, block: Block, x_0: Tensor) -> Tensor:
         # Every scale is folded into the small weight matrix, to spare passes over the states.
         weight = torch.eye(self.channels, device=x.device).lerp(self.weight1, self.beta) * (1 - self.alpha)
         mixed = (_normalized(self, block) @ x).add_(first_rows(x_0, block.num_out), alpha=self.alpha / (1 - self.alpha))
-        return mixed @ weight
+        return linear(mixed, weight.T)

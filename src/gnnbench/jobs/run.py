@@ -32,7 +32,8 @@ def train_run(config: build.Config, data: Dataset, seed: int, folder: RunFolder,
     elif not task.setup.batch_size and size > 2**20 and config["names"]["task"] != "forecast":
         preflight.check_fits(build.network(config, task).encoder, task)
     # On small inputs, waking a second thread costs what it saves.
-    useful = max(cores() // ranks.SIZE, 1) if size * config["model"].get("num_layers", 2) > 1e6 else 1
+    work = size * task.graphs_per_step * config["model"].get("num_layers", 2)
+    useful = max(cores() // ranks.SIZE, 1) if work > 1e6 else 1
     torch.set_num_threads(useful if config["threads"] == "auto" else config["threads"])
 
     keep_freed_memory()

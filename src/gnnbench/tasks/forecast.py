@@ -43,6 +43,7 @@ class ForecastTask(Task):
         if len(series) < window:
             raise UserError(f"The series has {len(series)} steps, fewer than task.window={window}.")
         self.windows = sliding_window_view(np.pad(filled, [(0, 0), (0, self.graph.data.num_virtual)]), window, axis=0)
+        self.graphs_per_step = setup.batch_size or len(self.examples["train"].y)
         self._copies = lru_cache(maxsize=4)(_copies)
 
     def network(self, model: Factory) -> Network:

@@ -26,6 +26,7 @@ class GraphTask(Task):
         self.graph = prepared_graph(
             data, setup, seen=lambda changed: np.isin(np.asarray(changed.batch), self.examples["train"].items)
         )
+        self.graphs_per_step = min((setup.batch_size or np.inf) / len(data.labels.y), 1)
         self.members = np.argsort(data.batch, kind="stable")
         self.ptr = np.concatenate([[0], np.bincount(data.batch, minlength=len(data.labels.y)).cumsum()])
 

@@ -31,6 +31,7 @@ class Task(ABC):
     examples: dict[str, Examples]
     fixed_examples = True  # whether `train_examples` is the same every epoch
     disjoint_batches = False  # whether no node is in two batches of an epoch
+    graphs_per_step = 1.0  # how much of `graph` a training step works on
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
