@@ -8,3 +8,6 @@ published:
   scores: {cora: 91.0, citeseer: 89.5}
   tolerance: 1.0
   runs: 10
+
+optimizer:
+  lr: 0.01

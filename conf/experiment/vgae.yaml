@@ -8,3 +8,6 @@ published:
   scores: {cora: 91.4, citeseer: 90.8}
   tolerance: 1.0
   runs: 10
+
+optimizer:
+  lr: 0.01

@@ -5,6 +5,8 @@ defaults: [gcn, _self_]
 model:
   hidden_channels: 32
 normalize_features: false
+optimizer:
+  lr: 0.005 # better on validation than the paper's 0.01
 usual:
   task: link
   channels: 16

@@ -53,15 +53,11 @@ def measure(job: Callable[[Path], object], folder: Path) -> tuple[float, float]:
 def main() -> None:
     results = []
     with tempfile.TemporaryDirectory() as folder:
-        for job in (generate, duckdb_alone, gnnbench):
+        for job in (generate, *[duckdb_alone, gnnbench] * 3):
             # A process each, so that one job's peak memory is not another's.
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 results.append(pool.submit(measure, job, Path(folder)).result())
-    _, alone, ours = results
+    alone, ours = min(results[1::2]), min(results[2::2])
     print(f"{NODES:,} nodes with {COLUMNS} number columns, {EDGES:,} edges")
     print(f"DuckDB alone   {alone[0]:5.1f} s  {alone[1]:.1f} GB")
     print(f"dataset=files  {ours[0]:5.1f} s  {ours[1]:.1f} GB  {ours[0] / alone[0]:.1f}x the time")
-
-
-if __name__ == "__main__":
-    main()

@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 from benchmarks.timing import alone, chosen, header, median_ms, ours, row
 
+from gnnbench.machine import keeping_freed_memory
+
 SETTINGS = "dataset=synthetic dataset.degree=21 model=sage model.hidden_channels=64 loader=neighbor"
 PEERS = {"pyg": "PYG_LIB_PYTHON", "dgl": "DGL_PYTHON"}
 DENSE = "dataset.num_features=100 dataset.num_words=200"
@@ -26,6 +28,7 @@ def build(settings: str):
     return task, build.state(config, task)
 
 
+@keeping_freed_memory()  # as a run does
 def steps(settings: str, count: int | None) -> float:
     """Milliseconds for one training step, or with no `count` for all those of an epoch."""
     task, state = build(settings)

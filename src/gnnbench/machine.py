@@ -37,9 +37,14 @@ def importing() -> Iterator[None]:
         gc.enable()
 
 
-def keep_freed_memory() -> None:
+@contextmanager
+def keeping_freed_memory() -> Iterator[None]:
     """Have glibc reuse a step's tensors for the next, rather than hand them back and fault them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 2**28)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
+    mallopt = ctypes.CDLL(None).mallopt if platform.libc_ver()[0] == "glibc" else lambda option, value: None
+    trim_threshold, mmap_max = -1, -4
+    mallopt(trim_threshold, 2**28)
+    mallopt(mmap_max, 0)
+    try:
+        yield
+    finally:
+        mallopt(mmap_max, 2**16)  # its default

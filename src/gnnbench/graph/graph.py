@@ -10,7 +10,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from gnnbench.data.dataset import Dataset
+from gnnbench.data.dataset import Dataset, Features
 from gnnbench.graph.sparse import Sparse
 
 # (edge_index, edge_weight, num_nodes, *options[, batch]) -> (edge_index, edge_weight), as PyG's `gcn_norm`.
@@ -55,17 +55,18 @@ class Graph:
 
     def features(self, nodes: np.ndarray | None, sparse: bool) -> Tensor | Sparse:
         """The rows of `nodes`, or all. They are `Sparse` if that is allowed, and pays."""
-        x: Any = self._sparse_features if sparse and self._sparse_features is not None else self.data.x
+        x: Any = self._cheapest_features if sparse or sp.issparse(self.data.x) else self.data.x
         if nodes is not None:
             x = x[nodes] if sp.issparse(x) else x.take(nodes, axis=0)
-        if sparse and self._sparse_features is not None:
+        if sparse and sp.issparse(x):
             return Sparse.from_csr(x.indptr, x.indices, x.data, x.shape[1], self.device)
         return torch.from_numpy(x.toarray() if sp.issparse(x) else np.ascontiguousarray(x)).to(self.device)
 
     @cached_property
-    def _sparse_features(self) -> sp.csr_array | None:
+    def _cheapest_features(self) -> Features:
         x: Any = self.data.x
-        if x.shape[1] < 64:  # so few columns cost next to nothing when dense
-            return None
-        stored = x.nnz if sp.issparse(x) else np.count_nonzero(x)
-        return sp.csr_array(x) if stored < MAX_SPARSE_DENSITY * x.shape[0] * x.shape[1] else None
+        if x.shape[1] >= 64:  # fewer columns cost next to nothing when dense
+            stored = x.nnz if sp.issparse(x) else np.count_nonzero(x)
+            if stored < MAX_SPARSE_DENSITY * x.shape[0] * x.shape[1]:
+                return sp.csr_array(x)
+        return x.toarray() if sp.issparse(x) else x

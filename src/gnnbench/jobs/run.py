@@ -11,7 +11,7 @@ from gnnbench.data.dataset import Dataset
 from gnnbench.jobs import build
 from gnnbench.jobs.instantiate import factory
 from gnnbench.jobs.save import save_run
-from gnnbench.machine import cores, keep_freed_memory
+from gnnbench.machine import cores, keeping_freed_memory
 from gnnbench.runs.folder import RunFolder
 from gnnbench.runs.settings import settings
 from gnnbench.training import checkpoint, preflight, ranks
@@ -36,7 +36,6 @@ def train_run(config: build.Config, data: Dataset, seed: int, folder: RunFolder,
     useful = max(cores() // ranks.SIZE, 1) if work > 1e6 else 1
     torch.set_num_threads(useful if config["threads"] == "auto" else config["threads"])
 
-    keep_freed_memory()
     state = build.state(config, task)
     trainer: Trainer = factory({"_target_": "gnnbench.training.trainer.Trainer", **config["trainer"]})()
     checkpoint_path, saved = folder.path / "checkpoint.safetensors", time.monotonic()
@@ -52,7 +51,7 @@ def train_run(config: build.Config, data: Dataset, seed: int, folder: RunFolder,
             saved = time.monotonic()
         on_epoch(state.epoch, trainer.epochs, values)
 
-    with closing(Events(folder.path, settings(config))) as events:
+    with closing(Events(folder.path, settings(config))) as events, keeping_freed_memory():
         for epoch in range(state.epoch):
             events.add(epoch + 1, {name: curve[epoch] for name, curve in state.curves.items()})
         trainer.fit(task, state, after_epoch, config.get("pruning", {}).get(seed, {}))

@@ -136,8 +136,8 @@ def _with_edges(sources: Sources, labels: Labels | None, encoding: dict[str, Any
     edge_index, listed = edges.listed(options.directed)
     attr = None if attr is None else attr[edges.rows]
     if labels and labels.level == "edge":
-        typed = sources.ends[:, edges.rows]
-        labels = replace(take(labels, edges.rows), pairs=edges.pairs, pair_attr=attr, typed_pairs=typed)
+        pairs, typed = edge_index[:, : len(edges.rows)], sources.ends[:, edges.rows]
+        labels = replace(take(labels, edges.rows), pairs=pairs, pair_attr=attr, typed_pairs=typed)
     return Dataset(
         num_nodes=len(sources.ids),
         edge_index=edge_index,

@@ -17,14 +17,14 @@ log = logging.getLogger(__name__)
 class Edges:
     """M distinct edges; an undirected one has its lower node first."""
 
-    pairs: np.ndarray  # int64 [2, M]
+    pairs: np.ndarray  # int32 [2, M]
     rows: np.ndarray  # int64 [M]: each one's first row in the table; empty if no row carries any data
     weight: np.ndarray | None  # float32 [M]
 
     def listed(self, directed: bool) -> tuple[np.ndarray, np.ndarray | slice]:
         """`edge_index` [2, E], and the index that takes data on the M edges to those E."""
         if directed:
-            return self.pairs, slice(None)
+            return self.pairs.astype(np.int64, order="C"), slice(None)
         back = self.pairs[0] != self.pairs[1]
         edge_index = np.empty((2, len(back) + np.count_nonzero(back)), np.int64)
         edge_index[:, : len(back)] = self.pairs
@@ -52,10 +52,8 @@ def merge(
     dropped = np.searchsorted(keys, 0)
     keys, order = keys[dropped:], order[dropped:]
     new = np.r_[True, keys[1:] != keys[:-1]]
-    distinct = keys[new]
-    pairs = np.empty((2, len(distinct)), np.int64)
-    np.right_shift(distinct, 32, out=pairs[0])
-    np.bitwise_and(distinct, 2**32 - 1, out=pairs[1])
+    distinct = keys[new].astype("<i8", copy=False)
+    pairs = distinct.view("<i4").reshape(-1, 2).T[::-1]  # the keys' two halves, with no copy
     if len(distinct) < len(keys):
         log.info("%s: %d rows repeat an edge, and are merged with it", table.name, len(keys) - len(distinct))
     if not len(order):
