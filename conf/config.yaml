@@ -48,6 +48,7 @@ usual:
   tasks: [node, edge, link, graph, forecast]
   channels: ${oc.select:model.hidden_channels,64}
   consistency: 0.0
+  self_pairs: false
   node: {model: gcn, split: auto, loader: full, val: 0.2, test: 0.2}
   edge: {model: sage, split: auto, loader: full, val: 0.2, test: 0.2}
   link: {model: gcn, split: random, loader: full, val: 0.05, test: 0.1}

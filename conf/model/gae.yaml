@@ -3,6 +3,7 @@
 defaults: [gcn, _self_]
 
 model:
+  conv: {bias: false}
   hidden_channels: 32
 normalize_features: false
 optimizer:
@@ -10,6 +11,7 @@ optimizer:
 usual:
   task: link
   channels: 16
+  self_pairs: true
 fits:
   tasks: [link]
   because: an auto-encoder learns to give back the links. Use model=gcn for the same encoder

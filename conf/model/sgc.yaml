@@ -13,6 +13,7 @@ model:
   dropout: 0.0
 optimizer:
   lr: 0.2
-  weight_decay: 1e-5
+  weight_decay: 1.5e-5 # chosen on validation for each data set, as in the paper
 trainer:
   epochs: 100
+  select: loss # on Planetoid that is the last epoch, which the paper keeps

@@ -22,11 +22,11 @@ class LinkTask(PairTask):
 
     fixed_examples = False
 
-    def __init__(self, data: Dataset, setup: Setup, channels: int, head: str) -> None:
+    def __init__(self, data: Dataset, setup: Setup, channels: int, head: str, self_pairs: bool) -> None:
         super().__init__(setup)
         if data.batch is not None:
             raise UserError("task=link needs one graph, and this data is a set of graphs.")
-        self.channels, self.target = channels, Links(1)
+        self.channels, self.self_pairs, self.target = channels, self_pairs, Links(1)
         self.head = head if head != "auto" else "mlp" if data.directed else "dot"  # a dot product has no direction
         size, (source, destination) = data.num_nodes, data.edge_index
         keys = pair_keys(source, destination, size)
@@ -64,7 +64,11 @@ class LinkTask(PairTask):
         return self.pair_batch(graph, items, None, training, hide=True)
 
     def train_examples(self, rng: np.random.Generator) -> Examples:
-        return _examples(self.positives, self.known.others(len(self.positives), rng))
+        positives, data = self.positives, self.graph.data
+        if self.self_pairs:  # half of them, as each link stands for two entries of the adjacency matrix
+            nodes = rng.permutation(data.num_nodes - data.num_virtual)[::2]
+            positives = np.concatenate([positives, np.stack([nodes, nodes], axis=1)])
+        return _examples(positives, self.known.others(len(positives), rng))
 
 
 def _examples(positives: ndarray, negatives: ndarray) -> Examples:
