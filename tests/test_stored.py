@@ -1,0 +1,42 @@
+"""Folders that released versions wrote still open. They are never rewritten: a new format adds its own."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gnnbench.runs.folder import JobFolder
+
+STORED = Path(__file__).with_name("stored")
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture(params=sorted(path.name for path in STORED.iterdir()))
+def stored(request, tmp_path):
+    return shutil.copytree(STORED / request.param, tmp_path / "stored")
+
+
+def test_a_finished_run_reports_and_predicts_as_it_did(stored, cli, tmp_path):
+    code, output = cli("report", stored / "finished")
+    assert code == 0 and "gcn" in output
+    files = [f"dataset.{name}={EXAMPLES / name}.csv" for name in ("nodes", "edges")]
+    assert cli("predict", stored / "finished", *files)[0] == 0
+    then, now = (csv.DictReader((root / "predictions.csv").read_text().splitlines()) for root in (stored, tmp_path))
+    for old, new in zip(then, now, strict=False):
+        for column, value in old.items():
+            if column.startswith("probability"):
+                assert float(new[column]) == pytest.approx(float(value), abs=1e-5)
+            else:
+                assert new[column] == value
+
+
+def test_a_stopped_run_goes_on(stored, cli):
+    code, output = cli("resume", stored / "stopped")
+    assert code == 0 and "goes on from epoch 3" in output
+    assert JobFolder(stored / "stopped").result()["runs"][0]["epochs"] == 6
+
+
+def test_a_stopped_study_goes_on(stored, cli):
+    code, output = cli("resume", stored / "study")
+    assert code == 0 and "best of 2" in output and JobFolder(stored / "study/winner").finished
