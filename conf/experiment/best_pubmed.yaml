@@ -6,7 +6,8 @@ defaults:
 
 seed: 100 # the search used lower ones
 model:
-  conv: {hops: 7, node_dropout: 0.253}
+  conv: {hops: 7, node_dropout: 0.253, norm: null, dropout: 0.0}
+  norm: null
   hidden_channels: 32
   input_dropout: 0.665
   dropout: 0.616

@@ -9,5 +9,5 @@ published:
   tolerance: 1.0
   runs: 10
 
-optimizer:
-  lr: 0.01
+# The paper's rate of 0.01 goes with a loss over all pairs. With one sampled negative for each link, the default of half
+# that gives the same validation score as 30 negatives do at 0.01.

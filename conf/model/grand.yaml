@@ -7,8 +7,10 @@ model:
     _target_: gnnbench.models.spectral.RandomPropagation
     hops: 8
     node_dropout: 0.5
+    norm: null # of the averaged features
+    dropout: 0.0 # likewise. Either makes them dense, and an epoch many times slower
   hidden_channels: 32
-  input_dropout: 0.5
+  input_dropout: 0.5 # stands in for the paper's dropout on the averaged features
   num_layers: 1
   head: linear
 trainer:

@@ -10,6 +10,7 @@ dropout: 0.5 # before every layer
 input_dropout: null # another rate for the first
 activation: relu
 norm: null # batch, layer
+norm_last: false # after the activation, not before it
 skip: false # true, linear
 jumping_knowledge: null # cat, max, lstm
 embed: false # a linear layer before the first conv

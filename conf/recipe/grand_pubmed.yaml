@@ -1,13 +1,14 @@
 # @package _global_
-# Feng et al. 2020. Their rate of 0.2 goes with a batch norm on the dense averaged features, which projecting first
-# rules out. With no norm, this rate was the best on validation.
+# Feng et al. 2020.
 model:
-  conv: {hops: 5}
+  conv: {hops: 5, norm: batch, dropout: 0.6}
   dropout: 0.8
-  input_dropout: 0.6
+  input_dropout: 0.0
+  norm: batch
+  norm_last: true
 task:
   consistency: {temperature: 0.2}
 optimizer:
-  lr: 0.02
+  lr: 0.2
 trainer:
   patience: 100

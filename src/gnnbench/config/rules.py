@@ -19,8 +19,8 @@ RULES: dict[Any, str] = {
     bool: """
         dataset.attributes fast loader.replace model.conv.add_self_loops model.conv.bias model.conv.concat
         model.conv.improved model.conv.normalize model.conv.project model.conv.root_weight model.conv.train_eps
-        model.embed model.global_state normalize_features split.inductive task.self_pairs tune.default_space
-        tune.prune
+        model.embed model.global_state model.norm_last normalize_features split.inductive task.self_pairs
+        tune.default_space tune.prune
     """,
     str: "data_dir model.activation output_dir",
     str | None: "metric mirror",

@@ -11,6 +11,7 @@ from gnnbench.graph.block import Block
 from gnnbench.graph.operators import adjacency, laplacian_bound
 from gnnbench.graph.view import View
 from gnnbench.models.convs import BlockConv, convolve
+from gnnbench.models.layers import NORMS
 from gnnbench.models.stack import Stack
 
 
@@ -63,23 +64,30 @@ def gcnii(in_channels: int, out_channels: int, alpha: float, theta: float, layer
 
 
 class RandomPropagation(BlockConv, nn.Module):
-    """GRAND's first layer (Feng et al. 2020): drop whole nodes, average 0 to `hops` hops, and project.
+    """GRAND's first layer (Feng et al. 2020): drop whole nodes, average 0 to `hops` hops, [norm], dropout, project.
 
-    It projects first, which gives the same at a fraction of the cost. Input dropout therefore comes before the
-    propagation, where the paper has it after.
+    With no norm and no dropout it projects first, which gives the same at a small part of the cost.
     """
 
     hops = None
 
-    def __init__(self, in_channels: int, out_channels: int, hops: int, node_dropout: float) -> None:
+    def __init__(
+        self, in_channels: int, out_channels: int, hops: int, node_dropout: float, norm: str | None, dropout: float
+    ) -> None:
         super().__init__()
-        self.lin, self.dropout = nn.Linear(in_channels, out_channels), nn.Dropout(node_dropout)
+        self.lin, self.nodes = nn.Linear(in_channels, out_channels), nn.Dropout(node_dropout)
         self.propagate, self.order = Propagate("sym", loop=1), hops
+        self.between = nn.Sequential(NORMS[norm](in_channels) if norm else nn.Identity(), nn.Dropout(dropout))
+        self.takes_sparse = not (norm or dropout)
 
     def forward(self, x: Any, block: Block) -> Tensor:
-        x = F.linear(x, self.lin.weight)
-        share = (1 - self.dropout.p) / (self.order + 1)  # as in the paper, the nodes that stay are not scaled up
-        total = x = x * self.dropout(x.new_full((len(x), 1), share))
+        if self.takes_sparse:
+            return self._averaged(F.linear(x, self.lin.weight), block) + self.lin.bias
+        return self.lin(self.between(self._averaged(x, block)))
+
+    def _averaged(self, x: Tensor, block: Block) -> Tensor:
+        share = (1 - self.nodes.p) / (self.order + 1)  # as in the paper, the nodes that stay are not scaled up
+        total = x = x * self.nodes(x.new_full((len(x), 1), share))
         for _ in range(self.order):
-            total = x + convolve(self.propagate, total, block)
-        return total + self.lin.bias
+            total = convolve(self.propagate, total, block).add_(x)
+        return total

@@ -36,6 +36,7 @@ class Stack(Encoder):
         input_dropout: float | None,
         activation: str,
         norm: str | None,
+        norm_last: bool,
         skip: bool | str,
         jumping_knowledge: str | None,
         embed: bool,
@@ -47,7 +48,7 @@ class Stack(Encoder):
         ends_in_conv = head == "conv" and not jumping_knowledge
         widths = [hidden_channels if embed else in_channels] + [hidden_channels] * num_layers
         self.input_dropout = nn.Dropout(dropout if input_dropout is None else input_dropout)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout, self.norm_last = nn.Dropout(dropout), norm_last
         # The next layer's dropout goes with the activation, unless the head is to read the states without it.
         self.activation = Activation(activation, 0 if jumping_knowledge else dropout)
         self.embed = nn.Linear(in_channels, hidden_channels) if embed else None
@@ -100,9 +101,9 @@ class Stack(Encoder):
             return out
         if self.skips:
             out = out + self.skips[depth](first_rows(x, len(out)))
-        if self.norms:
-            out = self.norms[depth](out)
-        return self.activation(out)
+        if self.norms and self.norm_last:
+            return self.activation.dropout(self.norms[depth](self.activation.function(out)))
+        return self.activation(self.norms[depth](out) if self.norms else out)
 
     def _output(self, states: list[Tensor]) -> Tensor:
         x = self.dropout(self.jump(states)) if self.jump else states[-1]

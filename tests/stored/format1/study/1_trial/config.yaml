@@ -59,6 +59,7 @@ model:
   input_dropout: null
   activation: relu
   norm: null
+  norm_last: false
   skip: false
   jumping_knowledge: null
   embed: false
