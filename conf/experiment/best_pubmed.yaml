@@ -6,16 +6,13 @@ defaults:
 
 seed: 100 # the search used lower ones
 model:
-  conv: {hops: 7, node_dropout: 0.253, norm: null, dropout: 0.0}
-  norm: null
-  hidden_channels: 32
-  input_dropout: 0.665
-  dropout: 0.616
+  conv: {hops: 5, node_dropout: 0.367, dropout: 0.705}
+  dropout: 0.652
 task:
-  consistency: {weight: 1.09, draws: 4, temperature: 0.232}
+  consistency: {weight: 1.53, draws: 2, temperature: 0.198}
 optimizer:
-  lr: 0.0233
-  weight_decay: 0.000138
+  lr: 0.232
+  weight_decay: 0.000803
 trainer:
-  epochs: 700
-  patience: 150
+  epochs: 100
+  patience: 40
