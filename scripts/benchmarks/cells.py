@@ -30,20 +30,23 @@ def by_hand(style: str, name: str, layers: int, width: int, model: str, epochs: 
     return yardstick.train(yardstick.load(DATA, name).to(device), options)["ms_per_epoch"]
 
 
+def settings(name: str, layers: int, width: int, model: str, device: str) -> str:
+    return (
+        f"dataset={name.lower()} model={model} model.num_layers={layers} model.hidden_channels={width} "
+        f"model.dropout=0.5 model.output_heads=1 metric=accuracy device={device} "
+        "optimizer.lr=0.01 optimizer.weight_decay=5e-4 optimizer.inner_weight_decay=null"
+    )
+
+
 def main(only: str, device: str) -> None:
     header("Cell", "stock ms", "tuned ms", "gnnbench ms", "x stock", "x tuned", "tuned MB", "gnnbench MB")
     over_stock, over_tuned = [], []
     for cell in chosen(CELLS, only):
-        *shape, epochs = name, layers, width, model, _ = CELLS[cell]
-        settings = (
-            f"dataset={name.lower()} model={model} model.num_layers={layers} model.hidden_channels={width} "
-            f"model.dropout=0.5 model.output_heads=1 metric=accuracy device={device} "
-            "optimizer.lr=0.01 optimizer.weight_decay=5e-4 optimizer.inner_weight_decay=null"
-        )
+        *shape, epochs = name, layers, *_ = CELLS[cell]
         stock, tuned, fast = interleaved(
             (by_hand, "stock", *shape, 3, device),
             (by_hand, "tuned", *shape, epochs, device),
-            (ours, settings, 4 * epochs),
+            (ours, settings(*shape, device), 4 * epochs),
         )
         row(cell, stock.ms, tuned.ms, fast.ms, stock.ms / fast.ms, tuned.ms / fast.ms, tuned.peak_mb, fast.peak_mb)
         over_tuned.append(tuned.ms / fast.ms)

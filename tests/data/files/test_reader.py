@@ -235,3 +235,10 @@ def test_labelled_edges_keep_their_weight_and_the_way_that_they_were_typed(read)
     dataset = read(edges="source,target,weight,y\na,b,2,p\nc,a,5,q\n", target="y", task="edge")
     assert dataset.labels.pair_attr.tolist() == [[2], [5]]
     assert dataset.node_ids[dataset.labels.typed_pairs.T].tolist() == [["a", "b"], ["c", "a"]]
+
+
+def test_a_row_of_totals_is_refused_unless_an_edge_names_it(read):
+    nodes = "id,size,y\na,1,p\nb,2,q\nTotal,3,\n"
+    with pytest.raises(UserError, match="ends in a row 'Total'"):
+        read(nodes=nodes, edges="source,target\na,b\n", target="y")
+    assert read(nodes=nodes, edges="source,target\na,Total\n", target="y").num_nodes == 3

@@ -125,9 +125,13 @@ def unique_ids(table: Table, column: int, key: str = "id") -> np.ndarray:
             f"{table.at(column, repeat[1])}: the id '{ids[repeat[1]]}' is also in data row {repeat[0] + 1}. "
             f"Delete one of the rows, or name the column of ids with dataset.{key}=COLUMN."
         )
-    if ids[-1].casefold() in ("total", "totals", "grand total", "sum"):
-        log.warning("%s: '%s' is read as an id. Delete the row if it holds totals.", table.name, ids[-1])
     return ids
+
+
+def refuse_totals(table: Table, ids: np.ndarray, ends: np.ndarray) -> None:
+    """A spreadsheet's last row would be a node with no edges, whose numbers upset the scaling of all the others."""
+    if ids[-1].casefold() in ("total", "totals", "grand total", "sum") and not (ends == len(ids) - 1).any():
+        raise UserError(f"{table.file} ends in a row '{ids[-1]}'. Delete it, or if it is a node, move it up.")
 
 
 def id_column(table: Table, options: Options, mentioned: Sequence[str]) -> int:

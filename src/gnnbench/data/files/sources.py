@@ -11,7 +11,7 @@ from gnnbench.data.files.columns import Block
 from gnnbench.data.files.edges import end_columns, open_edges
 from gnnbench.data.files.features import is_json, is_long, read_json
 from gnnbench.data.files.graph_files import read_graph
-from gnnbench.data.files.nodes import NodeIndex, first_repeat, id_column, refuse_blanks, unique_ids
+from gnnbench.data.files.nodes import NodeIndex, first_repeat, id_column, refuse_blanks, refuse_totals, unique_ids
 from gnnbench.data.files.options import Options
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.table_files import first_cells, open_table
@@ -88,6 +88,8 @@ def open_sources(options: Options, series: dict[str, Any] | None) -> Sources:
     log.info("%s: edges join '%s' and '%s'", edges.name, *names)
     prepare(edges, columns)
     ends = index.locate(edges, columns)
+    if main and not series:
+        refuse_totals(main[0], ids[0], ends)
 
     about_nodes = {}
     for key, (table, column) in tables.items():
