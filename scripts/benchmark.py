@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time gnnbench beside plain PyG, in one run. Prints Markdown tables.
 
-    python scripts/benchmark.py                  every part; about a quarter of an hour on two cores
+    python scripts/benchmark.py                  every part; about ten minutes on two cores
     python scripts/benchmark.py cells --only "Cora 2"
 
 The real data sets come from $GNNBENCH_DATA, or are downloaded to gnnbench's cache folder.
