@@ -41,7 +41,7 @@ def test_nothing_held_out_stays_behind(seed, directed):
 def test_other_held_out_links_change_no_weight():
     """Node 0's links are held out, and the others train, whichever they are."""
     settings, states = config("model=gae", "trainer.epochs=10", "trainer.select=last"), []
-    settings["split"] = {"_target_": "kit.first_six_held_out", "inductive": False}
+    settings["split"] = {"_target_": "kit.first_six_held_out", "inductive": False, "seed": None}
     for ends in ([1, 2, 3, 4, 5, 6], [7, 8, 9, 10, 11, 12]):
         edges = [(0, end) for end in ends] + [(k, k + 1) for k in range(1, 14)]
         task = build.task(settings, dataset(edges, np.eye(15), both_ways=True), 0)
