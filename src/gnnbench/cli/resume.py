@@ -5,6 +5,7 @@ from pathlib import Path
 from gnnbench.cli.arguments import TRUST, parser
 from gnnbench.config.overrides import changed, split_launcher
 from gnnbench.errors import UserError
+from gnnbench.machine import importing
 from gnnbench.runs.folder import find_jobs
 
 
@@ -20,8 +21,9 @@ def main(arguments: list[str]) -> None:
         raise UserError(f"There is no run, sweep or study in {args.folder}.")
     workers = changed({"workers": None}, overrides, ("workers",))["workers"]
 
-    from gnnbench.cli.execute import execute, search
-    from gnnbench.jobs.trust import admit, guarded
+    with importing():
+        from gnnbench.cli.execute import execute, search
+        from gnnbench.jobs.trust import admit, guarded
 
     for job in jobs:
         if not job.finished:

@@ -1,7 +1,12 @@
-"""Edge lists in the form that `Graph` takes without sorting."""
+"""Undirected edges: a key for each, and the list that `Graph` takes without sorting."""
 
 import numpy as np
 from numpy import ndarray
+
+
+def pair_keys(pairs: ndarray, num_nodes: int) -> ndarray:
+    """One number for each of the pairs [2, P], the same both ways round."""
+    return np.minimum(*pairs) * num_nodes + np.maximum(*pairs)
 
 
 def undirected(a: ndarray, b: ndarray, num_nodes: int) -> ndarray:

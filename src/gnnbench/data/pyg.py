@@ -14,6 +14,7 @@ from torch_geometric.data import Batch, Data
 from torch_geometric.utils import is_undirected
 
 from gnnbench.data.dataset import SPLITS, Dataset, Labels, Level, fingerprint, splits_of_masks
+from gnnbench.data.edges import pair_keys
 from gnnbench.errors import UserError
 
 KEYS = ["x", "y", "edge_index", "edge_weight", "edge_attr", "edge_label", "edge_label_index"]
@@ -80,7 +81,7 @@ def _each_edge_once(data: Dataset) -> Dataset:
     labels = data.labels
     if labels is None or labels.pairs is None or data.directed:
         return data
-    keys = labels.pairs.min(axis=0) * data.num_nodes + labels.pairs.max(axis=0)
+    keys = pair_keys(labels.pairs, data.num_nodes)
     _, first, edge = np.unique(keys, return_index=True, return_inverse=True)
     if not np.array_equal(labels.y, labels.y[first[edge]], equal_nan=True):
         return replace(data, directed=True)  # by its labels

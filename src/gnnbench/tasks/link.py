@@ -6,13 +6,14 @@ import numpy as np
 from numpy import ndarray
 
 from gnnbench.data.dataset import SPLITS, Dataset
+from gnnbench.data.edges import pair_keys
 from gnnbench.errors import UserError
 from gnnbench.graph.graph import Graph
 from gnnbench.models.heads import PairDot, PairMLP
 from gnnbench.tasks.batch import Batch, Examples, Factory, Network
 from gnnbench.tasks.edge import PairTask
 from gnnbench.tasks.features import prepared_graph
-from gnnbench.tasks.negatives import PairSet, pair_keys
+from gnnbench.tasks.negatives import PairSet
 from gnnbench.tasks.setup import Setup
 from gnnbench.tasks.targets import Links
 
@@ -29,7 +30,7 @@ class LinkTask(PairTask):
         self.channels, self.self_pairs, self.target = channels, self_pairs, Links(1)
         self.head = head if head != "auto" else "mlp" if data.directed else "dot"  # a dot product has no direction
         size, (source, destination) = data.num_nodes, data.edge_index
-        keys = pair_keys(source, destination, size)
+        keys = pair_keys(data.edge_index, size)
         links = np.unique(keys[source != destination])
         train, val, test = (links[part] for part in setup.parts(np.zeros(len(links), np.int64), None, "links"))
 

@@ -6,11 +6,6 @@ from numpy import ndarray
 from gnnbench.errors import UserError
 
 
-def pair_keys(a: ndarray, b: ndarray, num_nodes: int) -> ndarray:
-    """One number for each pair, the same both ways round."""
-    return np.minimum(a, b) * num_nodes + np.maximum(a, b)
-
-
 class PairSet:
     """Unordered pairs of different nodes, given as sorted, distinct keys.
 

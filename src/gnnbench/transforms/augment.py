@@ -8,15 +8,14 @@ import scipy.sparse as sp
 from numpy.random import Generator
 
 from gnnbench.data.dataset import Dataset
+from gnnbench.data.edges import pair_keys
 
 
 def drop_edges(data: Dataset, rng: Generator, p: float) -> Dataset:
     """Both ways of an undirected edge go together."""
     if data.directed:
         return data.with_edges(rng.random((data.edge_index.shape[1],)) >= p)
-    pairs, pair = np.unique(
-        data.edge_index.min(axis=0) * data.num_nodes + data.edge_index.max(axis=0), return_inverse=True
-    )
+    pairs, pair = np.unique(pair_keys(data.edge_index, data.num_nodes), return_inverse=True)
     return data.with_edges((rng.random(len(pairs)) >= p)[pair])
 
 

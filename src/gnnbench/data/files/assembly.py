@@ -36,20 +36,19 @@ def assemble(options: Options) -> Dataset:
         series = np.pad(series, ((0, 0), (0, num_nodes - series.shape[1])), constant_values=np.nan)
 
     # Labels come first, so that their columns are never taken for features.
+    wide = [rows.table for rows in sources.about_nodes.values() if not rows.long]
     if options.task == "node":
         table = nodes or Table.of("the nodes", {"": sources.ids})
         labels, encoding["target"] = read_labels(table, "node", options)
         labels = take(labels, np.pad(np.arange(table.num_rows), (0, num_nodes - table.num_rows), constant_values=-1))
-        _hide_target(sources, encoding["target"]["columns"])
+        _hide_target(wide, encoding["target"]["columns"])
     elif options.task == "edge":
         labels, encoding["target"] = read_labels(sources.edges, "edge", options)
     elif sources.graph_of_node is not None:
         batch, graph_ids = graph_sets.group(sources.graph_of_node, sources.edges, sources.ends)
         labels, encoding["target"], table = graph_sets.graph_labels(nodes, batch, graph_ids, options)
         tables.append(table)
-        if sources.edges.has_header:
-            sources.edges.used.update(sources.edges.match(encoding["target"]["columns"]))
-        _hide_target(sources, encoding["target"]["columns"])
+        _hide_target([*wide, sources.edges], encoding["target"]["columns"])
     if not options.saved:
         check_names(tables, options)
 
@@ -67,9 +66,9 @@ def assemble(options: Options) -> Dataset:
     )
 
 
-def _hide_target(sources: Sources, names: list[str]) -> None:
-    """A copy of the target in another table about the nodes would give it away."""
-    for table in (rows.table for rows in sources.about_nodes.values() if not rows.long):
+def _hide_target(tables: list[Table], names: list[str]) -> None:
+    """A copy of the target in another table would give it away."""
+    for table in tables:
         if table.has_header:
             table.used.update(table.match(names))
 
