@@ -1,4 +1,4 @@
-"""How far the cells with the least gain are from what this processor could do.
+"""How far the deep and wide cells without attention are from what this processor could do.
 
 The limit counts only an epoch's dense and sparse products, as if all else were fused into them for free. Each takes the
 longer of its arithmetic, at the rate of a large square product, and its bytes, at the rate of a large copy.
