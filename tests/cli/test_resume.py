@@ -83,7 +83,9 @@ def test_no_worker_is_added_without_memory_for_it(cli, monkeypatch, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_sweep_leaves_no_process_and_resumes_to_the_same_weights(command, cli, train, tmp_path, stop):
     options = ("-m", *SMALL, "model=gcn,gat", "runs=3", "trainer.epochs=40", "workers=2")
-    process = command(*options, "checkpoint_seconds=0", "output_dir=stopped", start_new_session=True)
+    # A shell's background job ignores Ctrl-C, and would hand that down.
+    as_on_a_terminal = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    process = command(*options, "checkpoint_seconds=0", "output_dir=stopped", **as_on_a_terminal)
     while process.poll() is None and not list(tmp_path.glob("stopped/*/*/seed2/checkpoint.*")):
         time.sleep(0.01)
     workers = psutil.Process(process.pid).children()
