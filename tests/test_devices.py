@@ -5,7 +5,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from gnnbench.jobs import build
+from gnnbench.jobs import devices
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*to a meta parameter")
 
@@ -48,7 +48,7 @@ class Pretend(TorchDispatchMode):
 
 @pytest.fixture
 def pretend(monkeypatch):
-    monkeypatch.setattr(build, "device", lambda name: AWAY)
+    monkeypatch.setattr(devices, "device", lambda name: AWAY)
     with Pretend():
         yield
 

@@ -1,41 +1,20 @@
 """PyG's data sets and `Data` objects as a `Dataset`."""
 
-import inspect
-from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 import torch
-from filelock import FileLock
 from torch_geometric.data import Batch, Data
 from torch_geometric.utils import is_undirected
 
-from gnnbench.data.dataset import SPLITS, Dataset, Labels, Level, fingerprint, splits_of_masks
+from gnnbench.data.dataset import SPLITS, Dataset, Labels, Level, splits_of_masks
 from gnnbench.data.edges import pair_keys
 from gnnbench.errors import UserError
 
 KEYS = ["x", "y", "edge_index", "edge_weight", "edge_attr", "edge_label", "edge_label_index"]
 KEYS += [f"{name}_mask" for name in SPLITS]
-
-
-def load(source: Callable[..., Any], data_dir: Path) -> Any:
-    """Call a data set's class, with `data_dir` as its root unless it has another, one process at a time."""
-    root = inspect.signature(source).parameters.get("root")
-    if root is None:
-        return source()
-    folder = Path(root.default if isinstance(root.default, str) else data_dir)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / f".{fingerprint(getattr(source, 'keywords', {}).get('name'))}.lock"):
-            return source(root=str(folder))
-    except OSError as error:
-        raise UserError(
-            f"Cannot fetch or prepare the data set in {folder}: {error}\n"
-            "Put its raw files there, choose another data_dir=, or try dataset=synthetic, which needs no download."
-        ) from error
 
 
 def not_stored() -> None:

@@ -13,8 +13,9 @@ import torch
 from gnnbench.data import pyg
 from gnnbench.data.checks import check
 from gnnbench.data.dataset import Dataset, fingerprint
-from gnnbench.errors import UserError
+from gnnbench.data.loading import load
 from gnnbench.fast.accelerate import accelerate
+from gnnbench.jobs import devices
 from gnnbench.jobs.instantiate import factory
 from gnnbench.tasks.batch import Network
 from gnnbench.tasks.setup import Setup
@@ -26,17 +27,6 @@ from gnnbench.transforms.pipeline import apply
 
 Config = dict[str, Any]
 Reader = Callable[[Config], Dataset]
-
-
-def device(name: str) -> torch.device:
-    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
-        return torch.device("cpu")
-    chosen, found = torch.device("cuda" if name == "auto" else name), torch.cuda.device_count()
-    if (chosen.index or 0) >= found:
-        raise UserError(
-            f"device={name}, but torch {torch.__version__} finds {found or 'no'} GPU(s). Use device=cpu or device=auto."
-        )
-    return chosen
 
 
 def node_fingerprint(data: Dataset) -> str:
@@ -59,7 +49,7 @@ def _source(config: Config) -> str:
 
 def _dataset(source: str, encoding: dict[str, Any] | None) -> Dataset:
     node, data_dir, mirror, task = json.loads(source)
-    data = pyg.load(factory(node, data_dir=Path(data_dir), mirror=mirror, task=task, encoding=encoding), Path(data_dir))
+    data = load(factory(node, data_dir=Path(data_dir), mirror=mirror, task=task, encoding=encoding), Path(data_dir))
     return check(data if isinstance(data, Dataset) else pyg.from_pyg(data))
 
 
@@ -73,7 +63,7 @@ def task(config: Config, data: Dataset, seed: int, fitted: dict[str, Any] | None
         split_seed=seed if fixed is None else fixed,
         split=factory(options) if split else None,
         seed=seed,
-        device=device(config["device"]),
+        device=devices.device(config["device"]),
         metric=config["metric"],
         transform=partial(apply, steps=steps, cache_dir=Path(config["data_dir"]) / "transforms"),
         augment=[factory(config["augmentation"][name]) for name in config["augment"]],

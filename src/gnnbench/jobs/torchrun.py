@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 
 from gnnbench.errors import UserError
-from gnnbench.jobs import build
+from gnnbench.jobs import devices
 from gnnbench.jobs.finish import finish, in_this_process, units_left
 from gnnbench.runs.folder import JobFolder
 from gnnbench.runs.messages import Finished, Listener
@@ -22,7 +22,7 @@ def finish_together(jobs: Sequence[JobFolder], tell: Listener) -> dict[JobFolder
     config = jobs[0].config()
     if any(job.config()["loader"]["batch_size"] is None for job in jobs):
         raise UserError("torchrun shares out mini-batches, and this run has none. Add loader=neighbor.")
-    on_gpu = build.device(config["device"]).type == "cuda"
+    on_gpu = devices.device(config["device"]).type == "cuda"
     if on_gpu:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     dist.init_process_group("nccl" if on_gpu else "gloo")
