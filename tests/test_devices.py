@@ -79,6 +79,7 @@ MODELS = "gcn sage gat gatv2 gin cheb sgc appnp grand nn4g mpnn recurrent sse"
 def test_training_and_predicting_keep_tensors_on_their_device(overrides, pretend, train, cli):
     job = train("trainer.epochs=1", "optimizer.fused=false", "checkpoint_seconds=0", *overrides.split())
     assert job.result()["device"] == "meta"
-    embeddings = [] if "series" in overrides else ["--embeddings", "states.csv"]
+    has_hidden_states = overrides not in ("model=sgc", "dataset=synthetic_series")
+    embeddings = ["--embeddings", "states.csv"] if has_hidden_states else []
     code, output = cli("predict", job.path, *embeddings)
     assert code == 0, output

@@ -9,6 +9,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 import psutil
@@ -16,29 +17,43 @@ import torch
 
 from gnnbench.jobs.attempt import attempt, failure
 from gnnbench.jobs.build import reader
-from gnnbench.machine import cores, free_memory
-from gnnbench.runs.messages import Epoch, Finished, Listener, Unit
+from gnnbench.jobs.devices import usable_gpus
+from gnnbench.machine import claim_process, cores, free_memory, peak_memory
+from gnnbench.runs.messages import Epoch, Finished, Listener, Note, Unit
+
+ANY_GPU = ("auto", "cuda")  # the values of `device` that leave the choice of a GPU to the pool
+MEMORY_MARGIN = 1.5  # later runs may have larger models than those measured so far
 
 
 @dataclass
 class _Worker:
-    process: Any
+    process: BaseProcess
     pipe: Connection
     unit: Unit | None = None
-    memory: int = 0  # the most seen, from its first epoch on
+
+    def memory(self) -> int:
+        """The bytes that it holds now."""
+        try:
+            return psutil.Process(self.process.pid).memory_info().rss
+        except psutil.Error:
+            return 0
 
 
 class Pool:
     def __init__(self, workers: int | str, threads: int, device: str) -> None:
-        self.gpus = 0 if device == "cpu" else torch.cuda.device_count()
+        self.gpus = 0 if device == "cpu" else usable_gpus()
         self.automatic = workers == "auto"
-        room = (1 if ":" in device else self.gpus) if self.gpus else max(cores() // threads, 1)
-        self.size = room if self.automatic else int(workers)
+        if not self.automatic:
+            self.size = int(workers)
+        elif self.gpus:
+            self.size = self.gpus if device in ANY_GPU else 1
+        else:
+            self.size = max(cores() // threads, 1)
         # A fork inherits the imports, which take seconds. CUDA, macOS and Windows cannot have it.
-        self.context: Any = multiprocessing.get_context(
-            "fork" if sys.platform == "linux" and not self.gpus else "spawn"
-        )
+        can_fork = sys.platform == "linux" and not self.gpus
+        self.context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
         self.workers: dict[int, _Worker] = {}
+        self.peak = 0  # the most bytes that any worker has held; unknown until one has finished an epoch
 
     def run(self, queue: deque[Unit], tell: Listener) -> None:
         """Empty the queue, which `tell` may change meanwhile."""
@@ -47,33 +62,40 @@ class Pool:
                 worker.unit = queue.popleft()
                 with suppress(OSError):  # it has died, which `_receive` will find
                     worker.pipe.send(worker.unit)
-            busy = {worker.pipe: slot for slot, worker in self.workers.items() if worker.unit}
+            busy = {worker.pipe: (slot, worker.unit) for slot, worker in self.workers.items() if worker.unit}
             if not busy:
                 return
-            for pipe in wait(list(busy)):
-                tell(self._receive(busy[pipe]))  # type: ignore[index]
+            ready = wait(list(busy))
+            for pipe, (slot, unit) in busy.items():
+                if pipe in ready:
+                    tell(self._receive(slot, unit))
 
     def close(self) -> None:
-        """Nothing is lost by a kill: every file of a run is written atomically."""
-        for worker in self.workers.values():
-            worker.process.kill()
-            worker.process.join()
-        self.workers.clear()
+        for slot in list(self.workers):
+            self._dismiss(slot)
 
-    def _receive(self, slot: int) -> Any:
-        worker: Any = self.workers[slot]
+    def _dismiss(self, slot: int) -> None:
+        """Nothing is lost by a kill: every file of a run is written atomically."""
+        process = self.workers.pop(slot).process
+        process.kill()
+        process.join()
+
+    def _receive(self, slot: int, unit: Unit) -> Epoch | Note | Finished:
+        worker = self.workers[slot]
         try:
-            message = worker.pipe.recv()
+            message, peak = worker.pipe.recv()
         except (EOFError, OSError):
             self.workers.pop(slot).process.join()
             code = worker.process.exitcode
             cause = "was killed, most likely for lack of memory" if code == -9 else f"died with exit code {code}"
-            return failure(worker.unit, f"Its process {cause}.")
-        if isinstance(message, Epoch) and len(self.workers) < self.size:
-            with suppress(psutil.Error):
-                worker.memory = max(worker.memory, psutil.Process(worker.process.pid).memory_info().rss)
+            return failure(unit, f"Its process {cause}.")
+        if self.peak or isinstance(message, Epoch):
+            self.peak = max(self.peak, peak)
         if isinstance(message, Finished):
             worker.unit = None
+            # After an error such as a device-side assert, every CUDA call of that process fails.
+            if message.error and unit.config["device"] != "cpu" and torch.cuda.device_count():
+                self._dismiss(slot)
         return message
 
     def _free_worker(self) -> _Worker | None:
@@ -91,20 +113,31 @@ class Pool:
         return self.workers[slot]
 
     def _memory_for_another(self) -> bool:
-        """The first worker to finish an epoch shows what one needs. Those still starting will need as much."""
-        sizes = [worker.memory for worker in self.workers.values()]
-        return not sizes or 0 < 1.5 * max(sizes) * (1 + sizes.count(0)) < free_memory()
+        """Whether all the workers and one more could be at the peak together, as they may be while loading data."""
+        if not self.workers:
+            return True
+        if not self.peak:
+            return False
+        growth = sum(max(self.peak - worker.memory(), 0) for worker in self.workers.values())
+        return MEMORY_MARGIN * self.peak + growth < free_memory()
 
 
 def _serve(pipe: Connection, gpu: int | None) -> None:
+    """A worker's life. `gpu` is for the runs that name none."""
+    claim_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    if gpu is not None:
-        torch.cuda.set_device(gpu)
     read = reader()
+
+    def tell(message: Epoch | Note | Finished) -> None:
+        pipe.send((message, peak_memory()))
+
     with suppress(EOFError, ConnectionError):
         while True:
-            attempt(pipe.recv(), pipe.send, read)
+            unit = pipe.recv()
+            if gpu is not None and unit.config["device"] in ANY_GPU:
+                torch.cuda.set_device(gpu)
+            attempt(unit, tell, read)
 
 
 def _exit_with_parent() -> None:

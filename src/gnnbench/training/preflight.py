@@ -10,7 +10,7 @@ from gnnbench.errors import UserError
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.neighbourhood import neighbourhood
 from gnnbench.graph.view import View
-from gnnbench.machine import free_memory
+from gnnbench.machine import free_memory, release_freed_memory
 from gnnbench.models.encoder import Encoder
 from gnnbench.models.stack import Stack
 from gnnbench.tasks.node import NodeTask
@@ -34,12 +34,24 @@ def _same_in_pieces(encoder: Encoder, graph: Graph) -> bool:
 
 def check_fits(encoder: Encoder, task: Task) -> None:
     graph, device = task.train_graph, task.setup.device
-    free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else free_memory()
-    if (needed := training_bytes(encoder, task)) > free:
+    needed = training_bytes(encoder, task)
+    if needed <= _free_bytes(device):
+        return
+    release_freed_memory()
+    free = _free_bytes(device)
+    if needed > free:
         raise UserError(
             f"One batch of all {graph.num_nodes:,} nodes and {len(graph.source):,} edges needs at least "
             f"{needed / 1e9:.1f} GB, and {free / 1e9:.1f} GB are free. Use loader=neighbor, or a narrower model."
         )
+
+
+def _free_bytes(device: torch.device) -> int:
+    if device.type != "cuda":
+        return free_memory()
+    # Torch keeps the blocks that earlier runs have freed, and the driver counts those as used.
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + cached
 
 
 def training_bytes(encoder: Encoder, task: Task) -> float:

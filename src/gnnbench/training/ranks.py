@@ -1,7 +1,7 @@
-"""This process's place among those that `torchrun` started, and what they do together. Alone, it is rank 0 of 1."""
+"""What the processes that `torchrun` started do together. A process that trains alone is rank 0 of 1."""
 
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,24 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
-RANK, SIZE = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+# Read these as `ranks.RANK` and `ranks.SIZE`, because they change within `joined`.
+RANK = 0
+SIZE = 1
+
+
+@contextmanager
+def joined(backend: str) -> Iterator[None]:
+    """Train together with the other ranks. Outside this, as in a user's script under torchrun, each works alone."""
+    global RANK, SIZE
+    dist.init_process_group(backend)
+    RANK = dist.get_rank()
+    SIZE = dist.get_world_size()
+    try:
+        yield
+    finally:
+        RANK = 0
+        SIZE = 1
+    dist.destroy_process_group()  # not after an error, when it could wait for the others
 
 
 def in_step(network: nn.Module) -> nn.Module:
