@@ -87,7 +87,7 @@ def test_the_attention_code_for_gpus_agrees_too(overrides, monkeypatch):
 @pytest.mark.parametrize("model", ["gcn", "sage", "gat", "gcnii model.num_layers=2"])
 def test_large_products_agree_too(model, monkeypatch):
     monkeypatch.setattr(dense, "MIN_WORK", 0)
-    monkeypatch.setattr(dense, "PAYS", torch.backends.mkldnn.is_available())
+    monkeypatch.setattr(dense, "PAYS", dense.AVAILABLE)
     assert_paths_agree(random_graph(1), f"model={model} model.hidden_channels=96", [5, 2, 9])
 
 

@@ -54,8 +54,15 @@ def _elu(x: ndarray) -> ndarray:
     return out
 
 
+@compiled
 def _elu_backward(x: ndarray, out: ndarray, grad: ndarray) -> tuple[ndarray]:
-    return (torch.ops.aten.elu_backward(torch.from_numpy(grad), 1, 1, 1, True, torch.from_numpy(out)).numpy(),)
+    """The slope is 1 above zero, and exp(x) = out + 1 below it."""
+    grad_x = np.empty_like(out)
+    for i in range(0, out.size, LANES):
+        left = out.size - i
+        slope = 1 - maximum(0 - load(out, i, left), 0)
+        store(grad_x, i, left, load(grad, i, left) * slope)
+    return (grad_x,)
 
 
 elu = Kernel(_elu, _elu_backward)

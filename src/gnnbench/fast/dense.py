@@ -7,7 +7,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 MIN_WORK = 2**23  # multiplications; below this, preparing a kernel for a new shape may cost more than it saves
-PAYS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+# oneDNN's product is a private operator, which any release of torch may change. Later releases use `F.linear`.
+# To admit another, raise this and run tests/fast with it.
+LAST_TESTED_TORCH = (2, 14)
+TORCH_RELEASE = tuple(int(part) for part in torch.__version__.split(".")[:2])
+AVAILABLE = TORCH_RELEASE <= LAST_TESTED_TORCH and torch.backends.mkldnn.is_available()
+PAYS = AVAILABLE and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def linear(x: Any, weight: Tensor, bias: Tensor | None = None, onto: Tensor | None = None) -> Tensor:
