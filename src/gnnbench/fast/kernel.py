@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
+from gnnbench.jit import jit
+
 # Not "nnan" or "ninf": a run that diverges must still show it.
-compiled = numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
+compiled = jit(error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
 def runs_on(device: torch.device) -> bool:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
 from gnnbench.graph.graph import Graph, Operator
 from gnnbench.graph.sparse import Pattern, Sparse
+from gnnbench.jit import jit
 
 T = TypeVar("T")
 
@@ -55,8 +55,8 @@ class Block:
 
     def _matrix(self, operator: Operator, *options: Any) -> Sparse:
         values, diagonal = self.graph.weights(operator, *options)
-        csr = _assemble(self.ptr, self.source, self.nodes, self.edges, self.graph.ptr, values, diagonal)
-        return Sparse.from_csr(*csr, len(self.nodes), self.graph.device)
+        ptr, index, entries = _assemble(self.ptr, self.source, self.nodes, self.edges, self.graph.ptr, values, diagonal)
+        return Sparse.from_csr(ptr, index, entries, len(self.nodes), self.graph.device)
 
     @cached_property
     def pattern(self) -> Pattern:
@@ -84,7 +84,7 @@ class Block:
         return None if array is None else torch.from_numpy(array[rows]).to(self.graph.device)
 
 
-@numba.njit(cache=True)
+@jit()
 def _assemble(
     ptr: np.ndarray,
     source: np.ndarray,

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy import ndarray
 
 from gnnbench.graph.block import Block
 from gnnbench.graph.graph import Graph
+from gnnbench.jit import jit
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def ranges(ptr: ndarray, rows: ndarray) -> tuple[ndarray, ndarray]:
     return counts, np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
 
 
-@numba.njit(cache=True)
+@jit()
 def _draw(ptr: ndarray, rows: ndarray, fanout: int, replace: bool, rng: np.random.Generator) -> tuple[ndarray, ndarray]:
     """As `ranges`, with a uniform draw from each."""
     starts = ptr[rows]
@@ -85,7 +85,7 @@ def _draw(ptr: ndarray, rows: ndarray, fanout: int, replace: bool, rng: np.rando
     return counts, edges
 
 
-@numba.njit(cache=True)
+@jit()
 def _number(nodes: ndarray, position: ndarray, size: int) -> tuple[ndarray, ndarray]:
     """The positions of `nodes`, and those of them that had none and got the next ones."""
     numbered, found, count = np.empty_like(nodes), np.empty_like(nodes), 0

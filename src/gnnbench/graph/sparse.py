@@ -3,11 +3,12 @@
 from functools import cached_property
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from gnnbench.jit import jit
 
 
 class Pattern:
@@ -48,7 +49,9 @@ class Pattern:
     def times(self, values: Tensor, dense: Tensor) -> Tensor:
         # A weighted bag of embeddings is a row of the product. It beats torch's CSR product, on any device.
         ptr, index = self.tensors
-        return torch.embedding_bag(dense.contiguous(), index, ptr, False, 0, False, values, True)[0]
+        return F.embedding_bag(
+            index, dense.contiguous(), ptr, mode="sum", per_sample_weights=values, include_last_offset=True
+        )
 
 
 class Sparse:
@@ -103,7 +106,7 @@ class _Product(torch.autograd.Function):
         return None, ctx.matrix.T @ grad
 
 
-@numba.njit(cache=True)
+@jit()
 def _transpose(ptr: np.ndarray, index: np.ndarray, num_columns: int) -> tuple[np.ndarray, ...]:
     starts = np.zeros(num_columns + 2, np.int32)
     for column in index:

@@ -6,12 +6,12 @@ enters earlier ones. So no search passes through a hub that it did not start fro
 
 from pathlib import Path
 
-import numba
 import numpy as np
 import scipy.sparse as sp
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
+from gnnbench.jit import jit
 from gnnbench.transforms.adjacency import adjacency
 from gnnbench.transforms.cache import cached
 from gnnbench.transforms.columns import append_columns
@@ -89,7 +89,7 @@ def _forecast_work(matrix: sp.csr_array, max_length: int) -> np.ndarray:
     return np.cumsum(paths)[np.maximum(np.arange(max_length - 2), 1)]
 
 
-@numba.njit(cache=True)
+@jit()
 def _search(indptr: np.ndarray, indices: np.ndarray, max_length: int, max_work: float) -> tuple[np.ndarray, bool]:
     """Counts [N, max_length - 2], and whether they were finished within `max_work`.
 
@@ -140,7 +140,7 @@ def _search(indptr: np.ndarray, indices: np.ndarray, max_length: int, max_work: 
     return twice // 2, True
 
 
-@numba.njit(cache=True, inline="always")
+@jit(inline="always")
 def _add_around(
     indptr: np.ndarray, indices: np.ndarray, node: int, below: int, totals: np.ndarray, amount: int
 ) -> None:

@@ -1,8 +1,9 @@
 """Betweenness and closeness from a sample of source nodes, which rustworkx does not offer."""
 
-import numba
 import numpy as np
 import scipy.sparse as sp
+
+from gnnbench.jit import jit
 
 # A large grid has more shortest paths than a float holds. A node passes on no more than this many.
 MAX_PATHS = 1e290
@@ -20,7 +21,7 @@ def estimate(matrix: sp.csr_array, sources: np.ndarray) -> dict[str, np.ndarray]
     }
 
 
-@numba.njit(cache=True)
+@jit()
 def _search(indptr: np.ndarray, indices: np.ndarray, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Brandes's algorithm. For each node: the paths through it, the sources that reach it, their distance."""
     size = len(indptr) - 1
