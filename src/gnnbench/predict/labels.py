@@ -5,11 +5,15 @@ from numpy import ndarray
 
 from gnnbench.data.dataset import Labels
 from gnnbench.predict.trained import Trained
+from gnnbench.sizes import check_memory, row_blocks
 from gnnbench.tasks.batch import Network
 from gnnbench.tasks.task import Task
 from gnnbench.training.trainer import outputs
 
 Columns = dict[str, ndarray]
+
+# The mean over the runs in double precision, and three copies in single precision while a network works.
+BYTES_PER_PREDICTION = 8 + 3 * 4
 
 
 def predicted(task: Task, network: Network, items: ndarray) -> ndarray:
@@ -33,14 +37,28 @@ def pair_ids(trained: Trained, pairs: ndarray) -> Columns:
 def predict_labels(trained: Trained) -> Columns:
     labels = trained.data.labels
     assert labels is not None
-    total, splits = np.zeros(1), []
+    num_rows, width = len(labels.y), len(labels.names)
+    check_memory(
+        f"A table of {num_rows:,} rows with {width:,} predicted values in each",
+        num_rows * width * BYTES_PER_PREDICTION,
+        "Predict a part of the data at a time, or use a machine with more memory.",
+    )
+    mean, splits = np.zeros((num_rows, width), order="F"), []  # by columns, so that writing them copies none
     for task, network in trained.runs():
-        total = total + predicted(task, network, np.arange(len(labels.y)))
+        _add_predictions(mean, task, network)
         splits.append(np.full(len(labels.y), "none", "U5"))
         for name, examples in task.examples.items():
             splits[-1][examples.items] = name
+    mean /= len(splits)
     split = np.where((np.array(splits) == splits[0]).all(axis=0), splits[0], "mixed")
-    return item_ids(trained) | _columns(labels, total / len(splits), known=not trained.is_new) | {"split": split}
+    return item_ids(trained) | _columns(labels, mean, known=not trained.is_new) | {"split": split}
+
+
+def _add_predictions(total: ndarray, task: Task, network: Network) -> None:
+    """As `total += predicted(...)` for all the items, without its temporary copies in double precision."""
+    out = outputs(network, task.batches(np.arange(len(total)))).cpu()
+    for rows in row_blocks(*total.shape):
+        total[rows] += task.target.decode(out[rows].double().numpy())
 
 
 def _columns(labels: Labels, mean: ndarray, known: bool) -> Columns:
@@ -51,7 +69,9 @@ def _columns(labels: Labels, mean: ndarray, known: bool) -> Columns:
 
     if labels.kind == "classes":
         names = np.array([*labels.names, ""])  # a missing label is -1
-        return {"prediction": names[mean.argmax(axis=1)], **each("probability", mean)} | (
+        # A whole `argmax` would copy the matrix.
+        likeliest = np.concatenate([mean[rows].argmax(axis=1) for rows in row_blocks(*mean.shape)])
+        return {"prediction": names[likeliest], **each("probability", mean)} | (
             {"label": names[labels.y]} if known else {}
         )
     truth = each("label", labels.y) if known else {}

@@ -10,15 +10,20 @@ from gnnbench.errors import UserError
 from gnnbench.models.heads import PairDot
 from gnnbench.predict.labels import Columns, pair_ids, predicted
 from gnnbench.predict.trained import Trained
+from gnnbench.sizes import check_memory
 from gnnbench.tasks.batch import Network
 
 MAX_NODES = {"dot": 100_000, "mlp": 20_000}  # every node is scored against every other
 PAIRS_AT_ONCE = 2**19
+BYTES_PER_LINK = 100  # at the peak of scoring, sorting and writing
 
 
 def score_pairs(trained: Trained, pairs: ndarray, split: bool = True) -> Columns:
     """With `split`, from the graph that training saw, so that a held-out link gets the score that it was judged by."""
-    chance = np.mean([predicted(task, network, pairs)[:, 0] for task, network in trained.runs(split)], axis=0)
+    chance = np.zeros(len(pairs))
+    for task, network in trained.runs(split):
+        chance += predicted(task, network, pairs)[:, 0]
+    chance /= len(trained.seeds)
     return pair_ids(trained, pairs) | {"prediction": (chance > 0.5).astype(np.int8), "probability": chance}
 
 
@@ -34,9 +39,24 @@ def link_examples(trained: Trained) -> Columns:
     }
 
 
-@torch.no_grad()
 def new_links(trained: Trained, top: int) -> Columns:
     """From all the known links, held-out ones too."""
+    size = trained.data.num_nodes
+    top = min(top, size)
+    check_memory(
+        f"Listing {top:,} new links for each of {size:,} nodes",
+        size * top * BYTES_PER_LINK,
+        "Use a smaller --top, or give candidates with --pairs.",
+    )
+    pairs = _best_new_pairs(trained, top)
+    columns = score_pairs(trained, pairs, split=False)
+    order = np.lexsort((-columns["probability"], pairs[:, 0]))
+    return {name: column[order] for name, column in columns.items()}
+
+
+@torch.no_grad()
+def _best_new_pairs(trained: Trained, top: int) -> ndarray:
+    """[P, 2]: each node with the `top` others that score highest and are not yet linked to it."""
     size, encoded = trained.data.num_nodes, []
     for task, network in trained.runs(split=False):
         if size > (limit := MAX_NODES["dot" if isinstance(network.head, PairDot) else "mlp"]):
@@ -46,16 +66,18 @@ def new_links(trained: Trained, top: int) -> Columns:
         encoded.append((network, network.encoder(task.everyone(task.graph))))
     edges = trained.data.edge_index
     linked = sp.csr_array((np.ones(edges.shape[1], bool), tuple(edges)), (size, size)) + sp.eye_array(size, dtype=bool)
-    found = []
+    # Allocated once: small results kept from each block would pin its freed scores in the heap, N x N in all.
+    others = torch.empty(size, top, dtype=torch.int64)
+    is_new = torch.empty(size, top, dtype=torch.bool)
     for rows in torch.arange(size).split(max(PAIRS_AT_ONCE // size, 16)):
-        scores = sum(_against_all(network, states, rows.to(states.device)).cpu() for network, states in encoded)
-        scores[linked[rows.numpy()].nonzero()] = -torch.inf  # type: ignore[index]
-        best, others = scores.topk(min(top, size))  # type: ignore[union-attr]
-        found.append(torch.stack([rows[:, None].expand_as(others), others], dim=2)[best.isfinite()])
-    pairs = torch.cat(found).numpy()
-    columns = score_pairs(trained, pairs, split=False)
-    order = np.lexsort((-columns["probability"], pairs[:, 0]))
-    return {name: column[order] for name, column in columns.items()}
+        scores = torch.zeros(len(rows), size)
+        for network, states in encoded:
+            scores += _against_all(network, states, rows.to(states.device)).cpu()
+        scores[linked[rows.numpy()].nonzero()] = -torch.inf
+        best, others[rows] = scores.topk(top)
+        is_new[rows] = best.isfinite()
+    nodes = torch.arange(size).repeat_interleave(is_new.sum(dim=1))
+    return torch.stack([nodes, others[is_new]], dim=1).numpy()
 
 
 def _against_all(network: Network, states: Tensor, rows: Tensor) -> Tensor:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy import ndarray
 from scipy.special import expit, log_softmax, softmax
 from torch import Tensor
 
+from gnnbench.sizes import row_blocks
 from gnnbench.tasks import metrics
 
 
@@ -52,8 +53,10 @@ class Classes(Target):
             return function(out.argmax(axis=1), y)
         if self.channels == 2:
             return function(out[:, 1] - out[:, 0], y == 1)
-        chances = log_softmax(out.astype(np.float64), axis=1)
-        return _mean([function(chances[:, k], y == k) for k in range(self.channels)])
+        # A class with no example has no score.
+        classes = np.unique(y)
+        columns = _log_probabilities(out, classes)
+        return _mean([function(column, y == k) for k, column in zip(classes, columns, strict=True)])
 
     def decode(self, out: ndarray) -> ndarray:
         return softmax(out, axis=1)
@@ -114,6 +117,16 @@ class Values(Target):
 
     def encode(self, y: ndarray) -> ndarray:
         return (y - np.array(self.mean, np.float32)) / np.array(self.std, np.float32)
+
+
+def _log_probabilities(out: ndarray, classes: ndarray) -> Iterator[ndarray]:
+    """These columns of the log-softmax of `out`, one at a time: the whole, in double precision, may not fit."""
+    top_logit = out.max(axis=1).astype(np.float64)
+    top_log_probability = np.empty(len(out))
+    for rows in row_blocks(*out.shape):
+        top_log_probability[rows] = log_softmax(out[rows].astype(np.float64), axis=1).max(axis=1)
+    for k in classes:
+        yield out[:, k] - top_logit + top_log_probability
 
 
 def _where_known(loss: Callable[..., Tensor], out: Tensor, y: Tensor) -> Tensor:
