@@ -10,6 +10,11 @@ from gnnbench.runs.folder import JobFolder
 
 STORED = Path(__file__).with_name("stored")
 EXAMPLES = Path(__file__).parents[1] / "examples"
+NUM_STORED_PREDICTIONS = 20  # the first rows of the table
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
 
 
 @pytest.fixture(params=sorted(path.name for path in STORED.iterdir()))
@@ -22,8 +27,9 @@ def test_a_finished_run_reports_and_predicts_as_it_did(stored, cli, tmp_path):
     assert code == 0 and "gcn" in output
     files = [f"dataset.{name}={EXAMPLES / name}.csv" for name in ("nodes", "edges")]
     assert cli("predict", stored / "finished", *files)[0] == 0
-    then, now = (csv.DictReader((root / "predictions.csv").read_text().splitlines()) for root in (stored, tmp_path))
-    for old, new in zip(then, now, strict=False):
+    then, now = rows(stored / "predictions.csv"), rows(tmp_path / "predictions.csv")
+    assert [row["id"] for row in now] == [row["id"] for row in rows(EXAMPLES / "nodes.csv")]
+    for old, new in zip(then, now[:NUM_STORED_PREDICTIONS], strict=True):
         for column, value in old.items():
             if column.startswith("probability"):
                 assert float(new[column]) == pytest.approx(float(value), abs=1e-5)
