@@ -3,6 +3,6 @@ dataset:
   _target_: gnnbench.data.ogb.ogb
   name: ogbn_arxiv
   split: time
-  url: http://snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip
+  url: https://snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip
 usual:
   node: {split: public}

@@ -3,6 +3,6 @@ dataset:
   _target_: gnnbench.data.ogb.ogb
   name: ogbn_products
   split: sales_ranking
-  url: http://snap.stanford.edu/ogb/data/nodeproppred/products.zip
+  url: https://snap.stanford.edu/ogb/data/nodeproppred/products.zip
 usual:
   node: {split: public}

@@ -1,11 +1,10 @@
 import hashlib
-import http.server
-import threading
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
 from kit import config
+from loopback import serving
 from torch_geometric.datasets import Planetoid
 
 from gnnbench.data.planetoid import fetch, planetoid
@@ -18,32 +17,14 @@ DIGESTS = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.
 
 @pytest.fixture
 def server():
-    """A mirror on the loopback address that serves `server.files`, and cuts those in `server.cut` short."""
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            name = self.path.rpartition("/")[2]
-            if name not in self.server.files:
-                return self.send_error(404)
-            self.send_response(200)
-            self.send_header("Content-Length", len(self.server.files[name]))
-            self.end_headers()
-            self.wfile.write(self.server.files[name][: 10 if name in self.server.cut else None])
-
-        def log_message(self, *args):
-            pass
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as made:
-        made.files, made.cut, made.url = dict(FILES), (), f"http://127.0.0.1:{made.server_port}"
-        threading.Thread(target=made.serve_forever, args=(0.01,), daemon=True).start()
+    with serving(FILES) as made:
         yield made
-        made.shutdown()
 
 
 @pytest.mark.parametrize("fault", ["cut", "html"])
 def test_a_bad_download_leaves_nothing_and_a_retry_works(server, tmp_path, fault):
     server.cut, server.files["b"] = (["b"], FILES["b"]) if fault == "cut" else ((), b"<html>Sign in</html>")
-    with pytest.raises(UserError, match="checksum"):
+    with pytest.raises(UserError, match="cut short"):
         fetch(DIGESTS, tmp_path, server.url)
     assert [path.name for path in tmp_path.iterdir()] == ["a"]
     server.cut, server.files = (), FILES

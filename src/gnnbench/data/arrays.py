@@ -1,5 +1,6 @@
 """A graph as a folder of NumPy files, whose features stay on disk."""
 
+import errno
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,8 @@ def arrays(folder: str | Path, directed: bool) -> Dataset:
     def read(name: str, dimensions: int, kinds: str) -> np.ndarray:
         path = Path(folder) / f"{name}.npy"
         try:
-            array = np.load(path, mmap_mode="c")
-        except (OSError, ValueError) as error:
+            array = _mapped(path)
+        except (OSError, ValueError, EOFError) as error:
             raise UserError(f"Cannot read {path}: {error}") from error
         if array.ndim != dimensions or array.dtype.kind not in kinds:
             raise UserError(f"{path} holds {array.dtype} of shape {array.shape}. {arrays.__doc__}")
@@ -45,3 +46,14 @@ def arrays(folder: str | Path, directed: bool) -> Dataset:
             labels = Labels("node", "classes", y.astype(np.int64), [str(k) for k in range(y.max() + 1)], splits)
     edge_index = edge_index if directed else undirected(edge_index[0], edge_index[1], len(x))
     return Dataset(len(x), edge_index, x, directed=directed, labels=labels)
+
+
+def _mapped(path: Path) -> np.ndarray:
+    """The file's array, which a model may change in place without changing the file, if memory allows that."""
+    try:
+        return np.load(path, mmap_mode="c")
+    except OSError as error:
+        if error.errno != errno.ENOMEM:
+            raise
+    # The system refuses a private copy that memory could not hold. A read-only map needs none.
+    return np.load(path, mmap_mode="r")
