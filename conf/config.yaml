@@ -19,11 +19,13 @@ seed: 0
 runs: 1 # with seeds seed, seed + 1, ...
 metric: null # selects the epoch; null is the target's usual one
 normalize_features: false # divide each row by its sum, before any transforms
+keep_features: [] # use these even if they are row numbers, or copies of the target
 transforms: [] # applied once; their options are in transform/all.yaml
 augment: [] # drawn for each training step; their options are in augmentation/all.yaml
 
 split:
   inductive: false # hide the validation and test nodes from training
+  safeguards: true # a drawn split keeps repeated edges or graphs together, and passes over placeholder labels
   seed: null # one split for all runs; null draws each run's with its own seed
 
 trainer:
@@ -38,7 +40,7 @@ workers: auto # processes for a sweep or several runs
 threads: auto # for each run
 checkpoint_seconds: 30
 
-data_dir: ${oc.env:GNNBENCH_DATA,${cache_dir:}}
+data_dir: ${oc.env:GNNBENCH_DATA,${gnnbench.cache_dir:}}
 mirror: null
 output_dir: outputs
 

@@ -5,6 +5,9 @@ defaults:
   - override /split: kfold
   - override /scheduler: cosine
 
+split:
+  safeguards: false # their folds hold copies of each other's graphs
+
 published:
   source: Errica et al. 2020, test accuracy over ten folds
   by: dataset

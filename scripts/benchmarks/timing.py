@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 import platformdirs
 import torch_geometric  # noqa: F401
 
+from gnnbench import machine
+
 DATA = os.environ.get("GNNBENCH_DATA", platformdirs.user_cache_dir("gnnbench"))
 
 
@@ -31,6 +33,7 @@ def alone(function: Callable[..., float], *args: Any) -> Timing:
 
 def _measured(function: Callable[..., float], *args: Any) -> Timing:
     warnings.simplefilter("ignore")
+    machine.claim_process()
     return Timing(function(*args), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 

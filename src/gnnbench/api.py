@@ -1,6 +1,7 @@
 """Train, load and predict from Python."""
 
 import os
+import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,16 +11,19 @@ import numpy as np
 
 from gnnbench.config.compose import Composer
 from gnnbench.config.overrides import changed
-from gnnbench.data.checks import check
 from gnnbench.data.dataset import Dataset
-from gnnbench.data.pyg import from_pyg
 from gnnbench.errors import UserError
+from gnnbench.jobs.build import as_dataset
 from gnnbench.jobs.finish import finish, in_this_process, units_left
+from gnnbench.jobs.guest import callers_state_kept
 from gnnbench.jobs.trust import admit, guarded
 from gnnbench.predict import embeddings, forecasts, labels, links
 from gnnbench.predict.labels import Columns
 from gnnbench.predict.trained import Trained
 from gnnbench.runs.folder import JobFolder, Result, finished_job
+from gnnbench.runs.locks import locked
+from gnnbench.runs.messages import Epoch, Finished, Listener, Note
+from gnnbench.runs.migrations import FORMAT
 from gnnbench.runs.plan import plan
 
 
@@ -38,24 +42,28 @@ class Run:
         """The contents of `result.json`."""
         return self._job.result()
 
+    @callers_state_kept()
     def predict(
         self, data: Any = None, *, pairs: Any = None, top: int = 10, examples: bool = False, seed: int | None = None
     ) -> Columns:
         """The columns that the `predict` command writes, as NumPy arrays. `pairs` is [2, P] node positions."""
         return predict(self.trained(data, seed), pairs, top, examples)
 
+    @callers_state_kept()
     def embeddings(self, data: Any = None, *, seed: int | None = None) -> Columns:
         return embeddings.embeddings(self.trained(data, seed))
 
     def trained(self, data: Any = None, seed: int | None = None) -> Trained:
-        dataset = self._data if data is None else _dataset(data)
+        dataset = self._data if data is None else as_dataset(data, self._config["format"])
+        admit(self._config | {"mirror": None}, self._trust)  # only the caller can have set a mirror
         with guarded(self._trust):
             return Trained(self._job, self._config, dataset, seed)
 
 
+@callers_state_kept()
 def train(data: Any, *overrides: str, config_dirs: Sequence[str | os.PathLike[str]] = ()) -> Run:
     """Train in this process. `overrides` are those of the command line; with `data=None` they name the data set."""
-    dataset, implied = None if data is None else _dataset(data), []
+    dataset, implied = None if data is None else as_dataset(data, FORMAT), []
     composer = Composer([Path(folder) for folder in config_dirs])
     if dataset:
         chooses_task = composer.compose(["dataset=memory", *overrides])["names"]["task"] != "node"
@@ -67,11 +75,14 @@ def train(data: Any, *overrides: str, config_dirs: Sequence[str | os.PathLike[st
     if dataset and config["names"]["dataset"] != "memory":
         raise UserError("Give either the data or dataset=NAME, not both.")
     _, (job,) = plan([config], sweep=False)
-    if errors := finish(units_left([job]), partial(in_this_process, data=dataset), lambda message: None):
+    with locked(job.path):
+        errors = finish(units_left([job]), partial(in_this_process, data=dataset), _note_printer())
+    if errors:
         raise UserError(errors[job])
     return Run(job, config, dataset, trust=True)
 
 
+@callers_state_kept()
 def load(folder: str | os.PathLike[str], *overrides: str, trust: bool = False) -> Run:
     """`overrides` may name new files or another device. `trust` lets the folder name code of its own."""
     job = finished_job(Path(folder))
@@ -109,5 +120,13 @@ def predict(trained: Trained, pairs: Any, top: int, examples: bool) -> Columns:
     return links.score_pairs(trained, np.ascontiguousarray(pairs.T))
 
 
-def _dataset(data: Any) -> Dataset:
-    return check(data if isinstance(data, Dataset) else from_pyg(data))
+def _note_printer() -> Listener:
+    """A caller must learn, as a user of the command does, of a column that was left out or a split that was drawn."""
+    printed = set()
+
+    def listen(message: Epoch | Note | Finished) -> None:
+        if isinstance(message, Note) and message.text not in printed:
+            printed.add(message.text)
+            print(message.text, file=sys.stderr)
+
+    return listen

@@ -29,6 +29,8 @@ def overrides_for(name):
         first, second = option.split("_", 1)
         is_model = (CONF / f"model/{first}.yaml").exists()
         return [f"model={first}", f"dataset={second}"] if is_model else [f"experiment={first}", f"model={second}"]
+    if name == "split/time":
+        return ["task=forecast", "split=time"]
     if name == "split/public":
         return ["dataset=cora", "split=public"]
     return [f"task={option}"] if group == "model/for_task" else [f"{group}={option}"]

@@ -24,7 +24,7 @@ def test_a_job_leaves_a_whole_folder(cli, tmp_path):
     result = job.result()
     assert code == 0 and "±" in output and "tensorboard --logdir outputs/" in output and "\x1b" not in output
     assert [result[key] for key in ("format", "dataset", "model", "task", "metric")] == [
-        1,
+        2,
         "synthetic",
         "gat",
         "node",

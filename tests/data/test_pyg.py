@@ -35,10 +35,20 @@ def test_overlapping_masks_and_heterogeneous_graphs_are_refused():
         from_pyg(HeteroData())
 
 
-def test_a_split_that_lacks_a_mask_is_refused():
-    masks = {"train_mask": torch.tensor([True, True, False]), "test_mask": torch.tensor([False, False, True])}
-    with pytest.raises(UserError, match="no val_mask"):
-        from_pyg(Data(edge_index=EDGE_INDEX, y=torch.arange(3), num_nodes=3, **masks))
+@pytest.mark.parametrize(
+    ("masks", "splits"),
+    [
+        ({"train_mask": [True, True, False], "test_mask": [False, False, True]}, [[0, 0, 2]]),
+        ({"train_idx": [1], "valid_idx": [0]}, [[1, 0, -1]]),
+        ({"test_mask": [True, False, False]}, [[2, 0, 0]]),
+        ({"train_masks": [[1, 0, 0], [0, 1, 0]], "test_mask": [0, 0, 1]}, [[0, -1, 2], [-1, 0, 2]]),
+    ],
+)
+def test_masks_are_read_by_any_usual_name(masks, splits):
+    masks = {name: torch.tensor(mask) for name, mask in masks.items()}
+    assert (
+        from_pyg(Data(edge_index=EDGE_INDEX, y=torch.arange(3), num_nodes=3, **masks)).labels.splits.tolist() == splits
+    )
 
 
 def test_an_undirected_edge_is_one_example():
@@ -73,7 +83,7 @@ def test_bad_arrays_are_refused_by_name():
 
 def test_any_pyg_data_set_trains(train):
     job = train("dataset=pyg", "dataset._target_=torch_geometric.datasets.KarateClub")
-    assert sum(job.result()["runs"][0]["sizes"].values()) == 34
+    assert sum(job.result()["runs"][0]["sizes"].values()) == 4  # its train_mask
 
 
 def test_two_processes_prepare_one_set_at_once(real_data, command, tmp_path):

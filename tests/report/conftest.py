@@ -33,7 +33,7 @@ def write_job(
     names = {key: settings[key] for key in ("dataset", "model", "task")}
     path.mkdir(parents=True)
     overrides = [f"{key}={value}" for key, value in typed.items()]
-    (path / "config.yaml").write_text(yaml.safe_dump({"names": names, "overrides": overrides}))
+    (path / "config.yaml").write_text(yaml.safe_dump({"format": 2, "names": names, "overrides": overrides, "cwd": "."}))
     (path / "log.txt").touch()
     runs = []
     for index, scores in enumerate(zip(val or test, test, strict=True)):

@@ -64,7 +64,7 @@ def test_mistakes_are_named(job, root, tmp_path):
     with pytest.raises(UserError, match="nothing to draw"):
         report([root], tmp_path / "report.png")
     (tmp_path / "taken.md").mkdir()
-    with pytest.raises(UserError, match="Cannot write"):
+    with pytest.raises(UserError, match="is a folder"):
         report([root], tmp_path / "taken.md")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["outputs", "taken.md"]
 

@@ -41,7 +41,7 @@ def test_nothing_held_out_stays_behind(seed, directed):
 def test_other_held_out_links_change_no_weight():
     """Node 0's links are held out, and the others train, whichever they are."""
     settings, states = config("model=gae", "trainer.epochs=10", "trainer.select=last"), []
-    settings["split"] = {"_target_": "kit.first_six_held_out", "inductive": False, "seed": None}
+    settings["split"] = {"_target_": "kit.first_six_held_out", "inductive": False, "safeguards": True, "seed": None}
     for ends in ([1, 2, 3, 4, 5, 6], [7, 8, 9, 10, 11, 12]):
         edges = [(0, end) for end in ends] + [(k, k + 1) for k in range(1, 14)]
         task = build.task(settings, dataset(edges, np.eye(15), both_ways=True), 0)
@@ -58,6 +58,16 @@ def test_training_negatives_are_fresh_and_uniform():
     assert counts == pytest.approx([1000] * 12, rel=0.1)
     task = build.task(config("task=link"), random_graph(0), 0)
     assert not torch.equal(*(next(task.train_batches(epoch))[0].head[0] for epoch in (0, 1)))
+
+
+@pytest.mark.parametrize(("options", "expected"), [("model=gae", 15), ("model=gae task.self_pairs=false", 0)])
+def test_self_pairs_trains_on_half_of_the_nodes_as_links_to_themselves(options, expected):
+    task = build.task(config(*options.split()), random_graph(0, num_nodes=30), 0)
+    batch, y, _ = next(task.train_batches(0))
+    first, second = batch.head[0].T
+    is_self_pair = first == second
+    assert len(first[is_self_pair].unique()) == is_self_pair.sum() == expected
+    assert y[is_self_pair].all() and y.mean() == 0.5
 
 
 def test_a_complete_graph_is_refused():

@@ -8,20 +8,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from gnnbench.cli.progress import Display
 from gnnbench.cli.table import print_result
 from gnnbench.errors import UserError
 from gnnbench.jobs.finish import Runner, finish, in_this_process, units_left
 from gnnbench.jobs.pool import Pool
+from gnnbench.machine import torchrun_place
 from gnnbench.runs.folder import JobFolder, find_jobs
-from gnnbench.training.ranks import RANK, SIZE
+from gnnbench.runs.locks import locked
 
 
 def execute(root: Path, jobs: Sequence[JobFolder], launcher: Sequence[str] = (), workers: Any = None) -> None:
     errors = see_through(root, jobs, launcher, workers)
-    if RANK == 0:
+    if torchrun_place().rank == 0:
         _conclude(root, jobs, errors)
 
 
@@ -29,7 +28,7 @@ def see_through(
     root: Path, jobs: Sequence[JobFolder], launcher: Sequence[str] = (), workers: Any = None
 ) -> dict[JobFolder, str]:
     """Why each failed job failed."""
-    if SIZE > 1:
+    if torchrun_place().size > 1:
         from gnnbench.jobs.torchrun import finish_together
 
         with Display(root, sum(job.config()["runs"] for job in jobs)) as display:
@@ -44,7 +43,7 @@ def see_through(
 def search(root: Path, launcher: Sequence[str] = (), workers: Any = None, trust: bool = True) -> None:
     from gnnbench.tuning.study import Study
 
-    if SIZE > 1:
+    if torchrun_place().size > 1:
         raise UserError("A search spreads its trials over the workers by itself. Run it without torchrun.")
     with _claimed(root):
         study = Study(root, trust)
@@ -62,10 +61,8 @@ def search(root: Path, launcher: Sequence[str] = (), workers: Any = None, trust:
 @contextmanager
 def _claimed(root: Path) -> Iterator[None]:
     try:
-        with FileLock(root / ".lock", timeout=3):
+        with locked(root):
             yield
-    except Timeout as error:
-        raise UserError(f"Another process is still working on {root}.") from error
     except KeyboardInterrupt:
         print(f"\nStopped. To go on:  python -m gnnbench resume {shlex.quote(str(root))}", file=sys.stderr)
         raise

@@ -12,6 +12,7 @@ from gnnbench.config.compose import Composer
 from gnnbench.errors import UserError
 from gnnbench.machine import importing
 from gnnbench.runs.folder import JobFolder, finished_job, read_json
+from gnnbench.runs.protect import check_outputs
 
 
 def main(arguments: list[str]) -> None:
@@ -47,11 +48,13 @@ def _describe(config: dict[str, Any], out: Path | None) -> None:
     width = max(len(label) for label, _ in rows)
     print("\n".join(f"{label:{width}}  {text}" for label, text in rows))
     out = out or Path(config["output_dir"]) / f"inspect_{config['names']['dataset']}.png"
+    steps = out.with_stem(f"{out.stem}_propagation") if is_tiny(data) else None
+    check_outputs([out, steps], configs=[config])
     out.parent.mkdir(parents=True, exist_ok=True)
     draw_graph(data, out)
     print(f"\nSaved {out}")
-    if is_tiny(data):
-        draw_propagation(data, steps := out.with_stem(f"{out.stem}_propagation"))
+    if steps:
+        draw_propagation(data, steps)
         print(f"Saved {steps}")
 
 
@@ -66,6 +69,7 @@ def _confusion(job: JobFolder, out: Path | None) -> None:
             f"{job.path} is not a run of a classifier with at most 1,000 classes, so it has no confusion matrix."
         )
     matrices, out = [read_json(file) for file in files], out or job.path / "confusion.png"
+    check_outputs([out], [job])
     out.parent.mkdir(parents=True, exist_ok=True)
     draw_confusion(np.sum([matrix["counts"] for matrix in matrices], axis=0), matrices[0]["classes"], out)
     print(f"Saved {out}")

@@ -7,9 +7,9 @@ python -m gnnbench predict RUN_DIR --out new.csv dataset.nodes=new_nodes.csv dat
 from pathlib import Path
 
 from gnnbench.cli.arguments import TRUST, parser, show_notes
-from gnnbench.errors import UserError
 from gnnbench.machine import importing
-from gnnbench.runs.folder import finished_job
+from gnnbench.runs.folder import find_jobs, finished_job
+from gnnbench.runs.protect import check_outputs
 
 
 def main(arguments: list[str]) -> None:
@@ -25,29 +25,25 @@ def main(arguments: list[str]) -> None:
     reader.add_argument("--projector", action="store_true", help="also leave them for TensorBoard's projector")
     reader.add_argument("--trust", action="store_true", help=TRUST)
     args = reader.parse_intermixed_args(arguments)
+    show_notes()
     job = finished_job(args.folder)
 
     with importing():
         from gnnbench import api
-        from gnnbench.data.files import PATH_OPTIONS, read_pairs
+        from gnnbench.data.files import read_pairs
         from gnnbench.predict.embeddings import embeddings, write_projector
         from gnnbench.predict.tables import check_name, write_table
 
-    show_notes()
     trained = api.load(job.path, *args.overrides, trust=args.trust).trained(seed=args.seed)
-    inputs = [
-        args.pairs,
-        *(source["dataset"].get(key) for source in (trained.config, job.config()) for key in PATH_OPTIONS),
-    ]
     for out in filter(None, (args.out, args.embeddings)):
         check_name(out)
-        if out.resolve() in (Path(str(path)).resolve() for path in inputs if path) or args.out == args.embeddings:
-            raise UserError(f"{out} is one of the input files, or is named twice. Choose another name.")
+    check_outputs([args.out, args.embeddings], find_jobs(args.folder), [trained.config], [args.pairs])
+    states = embeddings(trained) if args.embeddings else None
     columns = api.predict(trained, args.pairs and read_pairs(args.pairs, trained.data), args.top, args.examples)
     write_table(columns, args.out)
     print(f"Wrote {len(columns['id']):,} rows to {args.out}")
-    if args.embeddings:
-        write_table(embeddings(trained), args.embeddings)
+    if states is not None:
+        write_table(states, args.embeddings)
         print(f"Wrote the embeddings to {args.embeddings}")
     if args.projector:
         write_projector(trained, job.path / "projector")

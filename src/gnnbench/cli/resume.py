@@ -1,12 +1,14 @@
 """Finish a run, a sweep or a study. Finished runs are kept, and the others go on from their checkpoints."""
 
+from functools import partial
 from pathlib import Path
 
 from gnnbench.cli.arguments import TRUST, parser
 from gnnbench.config.overrides import changed, split_launcher
 from gnnbench.errors import UserError
 from gnnbench.machine import importing
-from gnnbench.runs.folder import find_jobs
+from gnnbench.runs.folder import JobFolder, find_jobs, find_jobs_and_studies
+from gnnbench.runs.locks import check_not_taken
 
 
 def main(arguments: list[str]) -> None:
@@ -16,20 +18,32 @@ def main(arguments: list[str]) -> None:
     reader.add_argument("--trust", action="store_true", help=TRUST)
     args = reader.parse_intermixed_args(arguments)
     overrides, launcher = split_launcher(args.overrides)
-    jobs, is_study = list(find_jobs(args.folder)), (args.folder / "study.json").exists()
-    if not jobs and not is_study:
+    jobs, studies = find_jobs_and_studies(args.folder)
+    if not jobs and not studies:
         raise UserError(f"There is no run, sweep or study in {args.folder}.")
     workers = changed({"workers": None}, overrides, ("workers",))["workers"]
+    if studies != [args.folder]:
+        studies = [study for study in studies if not JobFolder(study / "winner").finished]
+    unfinished = [job for job in find_jobs(args.folder) if not job.finished]
+    check_not_taken([*studies, *(job.path for job in unfinished)], own=args.folder)
 
     with importing():
         from gnnbench.cli.execute import execute, search
         from gnnbench.jobs.trust import admit, guarded
 
-    for job in jobs:
-        if not job.finished:
-            admit(job.config(), args.trust)
+    for job in unfinished:
+        admit(job.config(), args.trust)
+    steps = [partial(search, study, launcher, workers, args.trust) for study in studies]
+    if jobs:
+        steps.append(partial(execute, args.folder, jobs, launcher, workers))
+    if not steps:
+        print(f"Every study in {args.folder} has finished.")
+    failures = []
     with guarded(args.trust):
-        if is_study:
-            search(args.folder, launcher, workers, args.trust)
-        else:
-            execute(args.folder, jobs, launcher, workers)
+        for step in steps:
+            try:
+                step()
+            except UserError as error:  # which must not keep the others from finishing
+                failures.append(str(error))
+    if failures:
+        raise UserError("\n".join(failures))

@@ -9,7 +9,6 @@
 Other commands, each with its own --help: inspect, predict, report, resume, reproduce.
 """
 
-import os
 import tempfile
 import textwrap
 from contextlib import nullcontext
@@ -21,7 +20,7 @@ from gnnbench.cli.arguments import parser
 from gnnbench.config.compose import GROUPS, Composer
 from gnnbench.config.launcher import compose_launcher
 from gnnbench.config.overrides import split_launcher
-from gnnbench.machine import importing
+from gnnbench.machine import importing, torchrun_place
 from gnnbench.runs.folder import write_json
 from gnnbench.runs.plan import new_folder, plan
 
@@ -42,6 +41,7 @@ def main(arguments: list[str]) -> None:
         print(yaml.safe_dump_all(configs, sort_keys=False))
     elif first["tune"]:
         asked = {
+            "format": first["format"],
             "arguments": overrides,
             "config_dirs": [str(d.absolute()) for d in args.config_dir],
             "cwd": first["cwd"],
@@ -61,7 +61,7 @@ def _train(configs: list[dict[str, Any]], sweep: bool, launcher: list[str]) -> N
         # Sums depend on the number of threads, so that must not depend on the number of workers.
         if config["threads"] == "auto" and (sweep or config["runs"] > 1):
             config["threads"] = 1
-    with tempfile.TemporaryDirectory() if int(os.environ.get("RANK", 0)) else nullcontext() as scratch:
+    with tempfile.TemporaryDirectory() if torchrun_place().rank else nullcontext() as scratch:
         # Under torchrun, only rank 0's folder is kept.
         root, jobs = plan([config | {"output_dir": scratch or config["output_dir"]} for config in configs], sweep)
 

@@ -1,7 +1,8 @@
 """Compose configs with Hydra, once for each choice of groups however many values are swept."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +18,37 @@ from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from omegaconf.resolvers import oc
+from packaging.version import Version
 from yaml import YAMLError
 
 from gnnbench.config.overrides import apply, first_choice, make_paths_absolute, parse
 from gnnbench.config.rules import LISTS, check
 from gnnbench.errors import UserError, did_you_mean
+from gnnbench.runs.migrations import FORMAT
 
 GROUPS = ("dataset", "model", "task", "split", "optimizer", "scheduler", "loader", "experiment", "tune")
 
-version.setbase("1.3")
+if not isinstance(version.getbase(), Version):  # a Python caller may have chosen one
+    version.setbase("1.3")
 setup_globals()
-OmegaConf.register_new_resolver("cache_dir", lambda: platformdirs.user_cache_dir("gnnbench"), replace=True)
+OmegaConf.register_new_resolver("gnnbench.cache_dir", lambda: platformdirs.user_cache_dir("gnnbench"), replace=True)
+
+
+@contextmanager
+def environment_hidden() -> Iterator[None]:
+    """For settings that a stranger wrote: `${oc.env:NAME}` would copy a secret into files that go back to them."""
+
+    def data_dir_only(name: str, *default: str) -> str | None:
+        if name != "GNNBENCH_DATA":
+            raise UserError(f"This folder's settings read the variable {name}. If you trust it, add --trust.")
+        return oc.env(name, *default)
+
+    OmegaConf.register_new_resolver("oc.env", data_dir_only, replace=True)
+    try:
+        yield
+    finally:
+        OmegaConf.register_new_resolver("oc.env", oc.env, replace=True)
 
 
 class Composer:
@@ -82,7 +103,11 @@ class Composer:
             config[section] = {name: config[section][name] for name in config[key]}
         del config["usual"], config["fits"]
         make_paths_absolute(config, self.cwd)
-        return config | {"tune": config.get("tune"), "overrides": list(arguments), "cwd": str(self.cwd)}
+        return (
+            {"format": FORMAT}
+            | config
+            | {"tune": config.get("tune"), "overrides": list(arguments), "cwd": str(self.cwd)}
+        )
 
     def compose_first(self, arguments: Sequence[str]) -> dict[str, Any]:
         """The config with the first value of each sweep."""

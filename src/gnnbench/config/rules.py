@@ -19,12 +19,12 @@ RULES: dict[Any, str] = {
     bool: """
         dataset.attributes fast loader.replace model.conv.add_self_loops model.conv.bias model.conv.concat
         model.conv.improved model.conv.normalize model.conv.project model.conv.root_weight model.conv.train_eps
-        model.embed model.global_state model.norm_last normalize_features split.inductive task.self_pairs
-        tune.default_space tune.prune
+        model.embed model.global_state model.norm_last normalize_features split.inductive split.safeguards
+        task.self_pairs tune.default_space tune.prune
     """,
     str: "data_dir model.activation output_dir",
     str | None: "metric mirror",
-    list[str]: "augment transforms",
+    list[str]: "augment keep_features transforms",
     Annotated[list[Count | Literal[-1]], Field(min_length=1)]: "loader.fanout",
     Seed: "dataset.seed seed",
     Seed | None: "split.seed",
@@ -92,6 +92,8 @@ def check(config: dict[str, Any]) -> None:
         raise UserError(f"model={model} does not fit task={task}: {fits['because']}.")
     if config["loader"].get("fanout") and task in ("graph", "forecast"):
         raise UserError(f"task={task} trains on whole graphs, so it cannot sample neighbours. Use loader=batches.")
+    if config["split"].get("_target_") == "gnnbench.tasks.splits.time" and task != "forecast":
+        raise UserError(f"split=time is for task=forecast, and task={task} has no times. Use split=random.")
     if config["split"]["inductive"] and task in ("edge", "link", "forecast"):
         raise UserError(f"split.inductive hides held-out nodes, but task={task} holds out none.")
 

@@ -17,6 +17,11 @@ def check(data: Dataset) -> Dataset:
         raise UserError(f"The limit is {MAX_ENTRIES:,} nodes and edges together, and as many sparse feature values.")
     if data.edge_index.size and not 0 <= data.edge_index.min() <= data.edge_index.max() < data.num_nodes:
         raise UserError(f"edge_index names nodes outside 0 to {data.num_nodes - 1}.")
+    pairs = data.labels.pairs if data.labels else None
+    if pairs is not None and pairs.size and not 0 <= pairs.min() <= pairs.max() < data.num_nodes:
+        raise UserError(f"edge_label_index names nodes outside 0 to {data.num_nodes - 1}.")
+    if data.labels and pairs is not None and pairs.shape[1] != len(data.labels.y):
+        raise UserError(f"edge_label has {len(data.labels.y)} rows, but needs {pairs.shape[1]}.")
     for name, size in (
         ("x", data.num_nodes),
         ("edge_weight", data.edge_index.shape[1]),

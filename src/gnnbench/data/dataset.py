@@ -1,14 +1,11 @@
 """The one form that all data takes between its source and a task."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 import xxhash
-
-from gnnbench.errors import UserError
 
 Features: TypeAlias = np.ndarray | sp.csr_array
 Level = Literal["node", "edge", "graph"]
@@ -33,6 +30,7 @@ class Labels:
     pairs: np.ndarray | None = None  # int64 [2, M]
     pair_attr: np.ndarray | None = None  # float32 [M, D]: those edges' own features
     typed_pairs: np.ndarray | None = None  # `pairs`, each the way round that the user had it
+    mask_names: tuple[str, ...] = ()  # of the masks that gave `splits`, if masks did
 
     @property
     def known(self) -> np.ndarray:
@@ -63,6 +61,9 @@ class Dataset:
     num_virtual: int = 0  # this many of the last nodes were added by a transform and have no labels
     node_ids: np.ndarray | None = None  # the user's own, as typed
     graph_ids: np.ndarray | None = None
+    x_names: list[str] | None = None  # the user's column behind each column of `x`
+    edge_attr_names: list[str] | None = None
+    requested_features: tuple[str, ...] = ()  # those of the names that the user asked for one by one
     encoding: dict[str, Any] = field(default_factory=dict)  # JSON: how a user's columns became arrays
 
     def with_edges(self, kept: np.ndarray) -> "Dataset":
@@ -75,29 +76,22 @@ class Dataset:
         return 1 if self.batch is None else int(self.batch.max()) + 1
 
 
-def splits_of_masks(get: Callable[[str], Any], size: int) -> np.ndarray | None:
-    """`Labels.splits` from `get("train_mask")` and the others, each [M] or [M, S] or None."""
-    found = {f"{name}_mask": get(f"{name}_mask") for name in SPLITS}
-    if found["val_mask"] is None and found["test_mask"] is None:  # nothing was held out, so nothing is given away
-        return None
-    if missing := [name for name, mask in found.items() if mask is None]:
-        raise UserError(f"The data has a split, but no {missing[0]}. Add it, or remove the masks for a random split.")
-    masks = [np.asarray(mask) for mask in found.values()]
-    if any(not np.isin(mask, (0, 1)).all() or len(mask) != size for mask in masks):
-        raise UserError(f"train_mask, val_mask and test_mask must be boolean, with a row for each of {size} labels.")
-    stacked = np.stack(np.broadcast_arrays(*(mask.reshape(size, -1).T != 0 for mask in masks)))
-    if stacked.sum(axis=0).max() > 1:
-        raise UserError("train_mask, val_mask and test_mask overlap, so the scores would not be honest.")
-    return np.where(stacked.any(axis=0), stacked.argmax(axis=0), -1).astype(np.int8)
+# Names and ids are left out of a fingerprint. A new field is too, unless it is added here.
+FINGERPRINTED = {
+    Labels: ("level", "kind", "y", "splits", "pairs", "pair_attr"),
+    Dataset: (
+        *("num_nodes", "edge_index", "x", "edge_weight", "edge_attr", "directed", "labels", "batch", "series"),
+        *("unscaled", "edge_unscaled", "num_virtual"),
+    ),
+}
 
 
-def fingerprint(*parts: Any) -> str:
-    """A short hash of data sets, arrays and plain values. It leaves out how things are named."""
+def fingerprint(*parts: object) -> str:
+    """A short hash of data sets, arrays and plain values."""
     digest = xxhash.xxh3_64()
     for part in parts:
         if isinstance(part, Dataset | Labels):
-            names = ("node_ids", "graph_ids", "encoding", "names", "typed_pairs")
-            part = fingerprint(*(getattr(part, f.name) for f in fields(part) if f.name not in names))
+            part = fingerprint(*(getattr(part, name) for name in FINGERPRINTED[type(part)]))
         elif isinstance(part, sp.csr_array):
             part = fingerprint(part.shape, part.indptr.astype(np.int64), part.indices.astype(np.int64), part.data)
         elif isinstance(part, np.ndarray):

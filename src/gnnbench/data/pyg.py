@@ -1,5 +1,6 @@
 """PyG's data sets and `Data` objects as a `Dataset`."""
 
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +10,14 @@ import torch
 from torch_geometric.data import Batch, Data
 from torch_geometric.utils import is_undirected
 
-from gnnbench.data.dataset import SPLITS, Dataset, Labels, Level, splits_of_masks
+from gnnbench.data.dataset import Dataset, Labels, Level
 from gnnbench.data.edges import pair_keys
+from gnnbench.data.masks import part_of_mask, splits_of_masks
 from gnnbench.errors import UserError
 
 KEYS = ["x", "y", "edge_index", "edge_weight", "edge_attr", "edge_label", "edge_label_index"]
-KEYS += [f"{name}_mask" for name in SPLITS]
+
+log = logging.getLogger(__name__)
 
 
 def not_stored() -> None:
@@ -32,6 +35,8 @@ def from_pyg(source: Any) -> Dataset:
             "The data set must hold PyG `Data` objects with an edge_index; heterogeneous graphs are not supported."
         )
     graphs = [_with_tensors(graph) for graph in graphs]
+    if len(graphs) > 1:
+        _check_each_graph(graphs)
     data: Any = graphs[0] if len(graphs) == 1 else Batch.from_data_list(graphs)
     edge_weight = _array(data.edge_weight)
     dataset = Dataset(
@@ -49,10 +54,32 @@ def from_pyg(source: Any) -> Dataset:
 
 def _with_tensors(graph: Data) -> Data:
     """Only what is read, as tensors on the host. The user's own object stays as it is."""
-    found = {key: torch.atleast_1d(torch.as_tensor(graph[key]).detach().cpu()) for key in KEYS if key in graph}
+    keys = [key for key in graph.keys() if key in KEYS or part_of_mask(key)]  # noqa: SIM118
+    found = {key: torch.atleast_1d(torch.as_tensor(graph[key]).detach().cpu()) for key in keys}
     if found["edge_index"].dim() != 2 or len(found["edge_index"]) != 2:
         raise UserError(f"edge_index must be [2, E], and this one is {list(found['edge_index'].shape)}.")
     return Data(**found, num_nodes=graph.num_nodes)
+
+
+def _check_each_graph(graphs: list[Data]) -> None:
+    """Once the graphs lie side by side, a fault in one would reach into the next without a trace."""
+    first_keys = set(graphs[0].keys())
+    for number, graph in enumerate(graphs):
+        arrays = graph.to_dict()
+        if odd := first_keys ^ arrays.keys():
+            raise UserError(f"Only one of graph 0 and graph {number} has {min(odd)}. All must have the same fields.")
+        num_nodes = arrays["num_nodes"]
+        num_edges = arrays["edge_index"].shape[1]
+        for key in ("edge_index", "edge_label_index"):
+            nodes = arrays[key].numpy() if key in arrays else np.zeros(0)
+            if nodes.size and not 0 <= nodes.min() <= nodes.max() < num_nodes:
+                raise UserError(f"In graph {number}, {key} names nodes outside 0 to {num_nodes - 1}.")
+        for key, rows in (("x", num_nodes), ("edge_weight", num_edges), ("edge_attr", num_edges)):
+            if key in arrays and len(arrays[key]) != rows:
+                raise UserError(f"In graph {number}, {key} has {len(arrays[key])} rows, but needs {rows}.")
+        for key in arrays.keys() & {"x", "edge_attr"}:
+            if arrays[key].numel() and graphs[0][key].numel() and arrays[key].shape[1:] != graphs[0][key].shape[1:]:
+                raise UserError(f"{key} has different widths in graph 0 and graph {number}.")
 
 
 def _each_edge_once(data: Dataset) -> Dataset:
@@ -63,7 +90,8 @@ def _each_edge_once(data: Dataset) -> Dataset:
     keys = pair_keys(labels.pairs, data.num_nodes)
     _, first, edge = np.unique(keys, return_index=True, return_inverse=True)
     if not np.array_equal(labels.y, labels.y[first[edge]], equal_nan=True):
-        return replace(data, directed=True)  # by its labels
+        log.info("Some edges have different labels in their two directions, so the graph is read as directed.")
+        return replace(data, directed=True)
     splits, attr, rows = labels.splits, labels.pair_attr, np.sort(first)
     if splits is not None and not np.array_equal(splits, splits[:, first[edge]]):
         raise UserError(
@@ -114,7 +142,10 @@ def _labels(data: Any, num_graphs: int) -> Labels | None:
     y = y.reshape(len(y), -1)
     known = y[~y.isnan()]
     binary = bool(((known == 0) | (known == 1)).all())
-    rest: dict[str, Any] = {"splits": splits_of_masks(data.get, len(y)), "pairs": pairs}
+    masks = {key: value.numpy() for key, value in data.items() if part_of_mask(key)}
+    if num_graphs > 1 and (lists := [key for key in masks if "mask" not in key]):
+        raise UserError(f"In a set of graphs, give the split as masks such as train_mask, and not as {lists[0]}.")
+    rest: dict[str, Any] = {"splits": splits_of_masks(masks, len(y)), "mask_names": tuple(masks), "pairs": pairs}
     if level == "edge" and "edge_label_index" not in data:
         rest["pair_attr"] = _matrix(data.edge_attr)
     if y.shape[1] == 1 and (binary or not y.is_floating_point()):

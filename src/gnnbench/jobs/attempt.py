@@ -13,7 +13,9 @@ from gnnbench.atomic import write_text
 from gnnbench.data.dataset import fingerprint
 from gnnbench.errors import UserError
 from gnnbench.jobs.build import Reader
-from gnnbench.jobs.run import train_run
+from gnnbench.jobs.code import code_fingerprint
+from gnnbench.jobs.run import OnEpoch, train_run
+from gnnbench.runs.locks import Busy, locked
 from gnnbench.runs.messages import Epoch, Finished, Listener, Note, Unit
 
 log = logging.getLogger("gnnbench")
@@ -33,18 +35,27 @@ def attempt(unit: Unit, tell: Listener, read: Reader) -> None:
                 log.debug("epoch %d  %s", epoch, message.text)
 
     try:
-        with _logging_to(unit, tell):
-            folder.path.mkdir(exist_ok=True)
-            for leftover in (folder.path / "error.txt", *folder.path.glob(".*.partial*")):
-                leftover.unlink(missing_ok=True)
-            torch.set_num_threads(1)
-            data = read(unit.config)
-            unit.job.hold_to(fingerprint(data))
-            train_run(unit.config, data, unit.seed, folder, on_epoch)
+        folder.path.mkdir(exist_ok=True)
+        with locked(folder.path), _logging_to(unit, tell):
+            if not folder.finished:  # another process may have finished it since it was queued
+                _train(unit, read, on_epoch)
+    except Busy as error:
+        tell(Finished(unit, str(error)))
     except Exception as error:
         tell(failure(unit, _in_words(error, unit), "" if isinstance(error, UserError) else traceback.format_exc()))
     else:
         tell(Finished(unit, None))
+
+
+def _train(unit: Unit, read: Reader, on_epoch: OnEpoch) -> None:
+    folder = unit.job.run(unit.seed)
+    for leftover in (folder.path / "error.txt", *folder.path.glob(".*.partial*")):
+        leftover.unlink(missing_ok=True)
+    torch.set_num_threads(1)
+    unit.job.check_same_code(code_fingerprint(unit.config))
+    data = read(unit.config)
+    unit.job.hold_to(fingerprint(data))
+    train_run(unit.config, data, unit.seed, folder, on_epoch)
 
 
 def failure(unit: Unit, reason: str, details: str = "") -> Finished:

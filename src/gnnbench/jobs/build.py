@@ -13,6 +13,7 @@ import torch
 from gnnbench.data import pyg
 from gnnbench.data.checks import check
 from gnnbench.data.dataset import Dataset, fingerprint
+from gnnbench.data.format1 import as_in_format_1
 from gnnbench.data.loading import load
 from gnnbench.fast.accelerate import accelerate
 from gnnbench.jobs import devices
@@ -44,13 +45,21 @@ def reader() -> Reader:
 
 
 def _source(config: Config) -> str:
-    return json.dumps([config["dataset"], config["data_dir"], config["mirror"], config["names"]["task"]])
+    return json.dumps(
+        [config["dataset"], config["data_dir"], config["mirror"], config["names"]["task"], config["format"]]
+    )
 
 
 def _dataset(source: str, encoding: dict[str, Any] | None) -> Dataset:
-    node, data_dir, mirror, task = json.loads(source)
-    data = load(factory(node, data_dir=Path(data_dir), mirror=mirror, task=task, encoding=encoding), Path(data_dir))
-    return check(data if isinstance(data, Dataset) else pyg.from_pyg(data))
+    node, data_dir, mirror, task, format_number = json.loads(source)
+    loader = factory(node, data_dir=Path(data_dir), mirror=mirror, task=task, encoding=encoding)
+    return as_dataset(load(loader, Path(data_dir), mirror, official_splits=format_number > 1), format_number)
+
+
+def as_dataset(source: Any, format_number: int) -> Dataset:
+    """Checked data, from a `Dataset` or from PyG's objects, as a job of that format reads it."""
+    data = check(source if isinstance(source, Dataset) else pyg.from_pyg(source))
+    return as_in_format_1(data) if format_number == 1 else data
 
 
 def task(config: Config, data: Dataset, seed: int, fitted: dict[str, Any] | None = None, split: bool = True) -> Task:
@@ -60,6 +69,8 @@ def task(config: Config, data: Dataset, seed: int, fitted: dict[str, Any] | None
     fixed = options.pop("seed")
     setup = Setup(
         inductive=options.pop("inductive"),
+        safeguards=options.pop("safeguards"),
+        keep_features=config["keep_features"],
         split_seed=seed if fixed is None else fixed,
         split=factory(options) if split else None,
         seed=seed,

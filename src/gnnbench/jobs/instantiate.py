@@ -2,20 +2,35 @@
 
 import inspect
 import pkgutil
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from gnnbench.errors import UserError, did_you_mean
 
 
-def factory(node: dict[str, Any], **offered: Any) -> partial[Any]:
-    """The node's target with its options bound, and those of `offered` that it has a parameter for."""
+def import_target(name: str) -> Any:
     try:
-        target = pkgutil.resolve_name(node["_target_"])
+        return pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(
-            f"Cannot import _target_={node['_target_']}: {error}. Your own file belongs in the current folder."
+            f"Cannot import _target_={name}: {error}. Your own file belongs in the current folder."
         ) from error
+
+
+def targets_in(node: Any) -> Iterator[str]:
+    if isinstance(node, dict) and "_target_" in node:
+        yield str(node["_target_"])
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from targets_in(child)
+
+
+def factory(node: dict[str, Any], **offered: Any) -> partial[Any]:
+    """The node's target with its options bound. One of gnnbench's own also gets what it can take of `offered`."""
+    target = import_target(node["_target_"])
+    if not node["_target_"].startswith("gnnbench."):
+        offered = {}
     options = {key: _value(value) for key, value in node.items() if key not in ("_target_", "_partial_")}
     parameters = inspect.signature(target).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):

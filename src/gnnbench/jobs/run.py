@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import torch
 
@@ -14,7 +14,7 @@ from gnnbench.jobs.save import save_run
 from gnnbench.machine import cores, keeping_freed_memory
 from gnnbench.runs.folder import RunFolder
 from gnnbench.runs.settings import settings
-from gnnbench.training import checkpoint, preflight, ranks
+from gnnbench.training import checkpoint, output_size, preflight, ranks
 from gnnbench.training.events import Events
 from gnnbench.training.trainer import Trainer, outputs
 
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 def train_run(config: build.Config, data: Dataset, seed: int, folder: RunFolder, on_epoch: OnEpoch) -> None:
     """Start the run, or go on from its checkpoint."""
     task = build.task(config, data, seed)
+    output_size.check_outputs_fit(task)
     size = (task.graph.num_nodes + len(task.graph.source) / 4) * config["model"].get("hidden_channels", 64)
     if task.setup.fanout:
         preflight.check_looks_only_at_neighbours(build.network(config, task).encoder, task)
@@ -51,7 +52,8 @@ def train_run(config: build.Config, data: Dataset, seed: int, folder: RunFolder,
             saved = time.monotonic()
         on_epoch(state.epoch, trainer.epochs, values)
 
-    with closing(Events(folder.path, settings(config))) as events, keeping_freed_memory():
+    allocator = keeping_freed_memory() if output_size.has_memory_to_spare(task) else nullcontext()
+    with closing(Events(folder.path, settings(config))) as events, allocator:
         for epoch in range(state.epoch):
             events.add(epoch + 1, {name: curve[epoch] for name, curve in state.curves.items()})
         trainer.fit(task, state, after_epoch, config.get("pruning", {}).get(seed, {}))

@@ -14,6 +14,7 @@ import torch_geometric.nn as pyg
 from torch_geometric.nn.models.basic_gnn import BasicGNN
 
 from gnnbench.errors import UserError
+from gnnbench.jobs.instantiate import targets_in
 
 WEIGHTS_ONLY = "TORCH_FORCE_WEIGHTS_ONLY_LOAD"
 
@@ -24,7 +25,10 @@ def admit(config: dict[str, Any], trust: bool) -> None:
         if config["cwd"] not in sys.path:
             sys.path.append(config["cwd"])  # where the user's own files were
         return
-    for target in _targets(config):
+    has_checksums = config["dataset"]["_target_"] == "gnnbench.data.planetoid.planetoid"
+    if config["mirror"] and not has_checksums:
+        raise UserError(f"This folder's config would download from {config['mirror']}. If you trust it, add --trust.")
+    for target in targets_in(config):
         if not _is_known(target):
             raise UserError(
                 f"This folder's config would run {target}, which gnnbench does not know. If you trust it, add --trust."
@@ -42,13 +46,6 @@ def guarded(trust: bool) -> Iterator[None]:
         yield
     finally:
         del os.environ[WEIGHTS_ONLY]
-
-
-def _targets(node: Any) -> Iterator[str]:
-    if isinstance(node, dict) and "_target_" in node:
-        yield str(node["_target_"])
-    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-        yield from _targets(child)
 
 
 def _is_known(target: str) -> bool:

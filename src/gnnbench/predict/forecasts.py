@@ -4,6 +4,9 @@ import numpy as np
 
 from gnnbench.predict.labels import Columns, predicted
 from gnnbench.predict.trained import Trained
+from gnnbench.sizes import check_memory
+
+BYTES_PER_EXAMPLE_ROW = 200  # at the peak of building and writing the table
 
 
 def next_steps(trained: Trained) -> Columns:
@@ -15,6 +18,8 @@ def next_steps(trained: Trained) -> Columns:
 def forecast_examples(trained: Trained) -> Columns:
     """The windows behind the first run's scores. `origin` counts the steps up to and including a window's last."""
     task, network = next(trained.runs())
+    num_rows = sum(examples.y.size for examples in task.examples.values())
+    check_memory(f"A table of {num_rows:,} examples", num_rows * BYTES_PER_EXAMPLE_ROW, "Leave out --examples.")
     values = predicted(task, network, task.eval_items)
     return _rows(trained, values) | {
         "origin": (task.eval_items + trained.config["task"]["window"]).repeat(values.shape[1]),

@@ -11,6 +11,7 @@ import safetensors.torch
 from gnnbench.data.dataset import Dataset, Labels, fingerprint
 from gnnbench.errors import UserError
 from gnnbench.jobs import build
+from gnnbench.jobs.code import code_fingerprint
 from gnnbench.runs.folder import JobFolder, read_json
 from gnnbench.tasks.batch import Network
 from gnnbench.tasks.task import Task
@@ -26,10 +27,17 @@ class Trained:
         if not self.seeds:
             raise UserError(f"{job.path} has no run with seed {seed}, only {[run['seed'] for run in result['runs']]}.")
         about = read_json(job.run(self.seeds[0]).path / "fitted.json")["data"]
-        data = data or build.dataset(config, about["encoding"])
+        encoding = about["encoding"] and about["encoding"] | {"left_out": self._left_out_by_every_run()}
+        data = data or build.dataset(config, encoding)
+        if job.code() not in (None, code_fingerprint(config)):
+            log.warning("Your code has changed since this model was trained, so its predictions may have too.")
         self.is_new = fingerprint(data) != result["fingerprint"]["data"]
         self.data = _as_new(data, about, config) if self.is_new else data
         self.task = config["names"]["task"]
+
+    def _left_out_by_every_run(self) -> list[str]:
+        leaks = [read_json(self.job.run(seed).path / "fitted.json").get("leaks", []) for seed in self.seeds]
+        return sorted(set.intersection(*({leak["name"] for leak in found} for found in leaks)))
 
     def runs(self, split: bool = True) -> Iterator[tuple[Task, Network]]:
         """Without `split`, or on new data, nothing is held out."""

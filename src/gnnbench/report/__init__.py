@@ -8,6 +8,8 @@ from gnnbench.errors import UserError
 from gnnbench.report import documents, terminal
 from gnnbench.report.jobs import Problem, read_jobs
 from gnnbench.report.ranking import Ranking, rank
+from gnnbench.runs.folder import find_jobs
+from gnnbench.runs.protect import check_outputs
 
 SUFFIXES = (".md", ".csv", ".tex", ".png", ".pdf", ".html")
 
@@ -17,6 +19,7 @@ def report(paths: Sequence[Path], out: Path | None = None) -> None:
     if out is not None and out.suffix.lower() not in SUFFIXES:
         raise UserError(f"Cannot tell the format of '{out}'. End its name in one of {', '.join(SUFFIXES)}.")
     jobs, problems = read_jobs(paths)
+    check_outputs([out], (job for path in paths for job in find_jobs(path)))
     rankings = rank(jobs)
     # The file comes first, since a closed pipe (`| head`) ends the process while it prints.
     try:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from gnnbench.errors import UserError
 from gnnbench.runs.folder import JobFolder, find_jobs
 
@@ -88,6 +86,9 @@ def _job(folder: JobFolder) -> Job:
     if not runs:
         raise ValueError("it has no runs")
     settings = {"model": result["model"], **result["settings"]}
+    settings["release"] = result.get("versions", {}).get("gnnbench")  # runs of different code are never pooled
+    if result.get("code"):
+        settings["code"] = str(result["code"])[:8]
     data = str(result["fingerprint"]["data"])
     return Job(str(result["dataset"]), str(result["task"]), metric, data, settings, runs)
 
@@ -131,6 +132,6 @@ def _name(folder: JobFolder) -> str:
         config = folder.config()
         words = [f"{key}={config['names'][key]}" for key in ("dataset", "model") if key in config["names"]]
         words += [word for word in config["overrides"] if not word.startswith(("output_dir=", "data_dir="))]
-    except (OSError, yaml.YAMLError, *MALFORMED):
+    except (UserError, *MALFORMED):
         return folder.path.name
     return " ".join(dict.fromkeys(words))

@@ -46,7 +46,8 @@ def rank(jobs: Sequence[Job]) -> list[Ranking]:
 def _recipe(job: Job) -> Settings:
     """The settings that decide what is scored."""
     deciding = "split", "task.window", "task.horizon"
-    return {key: value for key, value in job.settings.items() if key.startswith(deciding) and key != "split.seed"}
+    shown_by_the_splits = "split.seed", "split.safeguards"
+    return {k: value for k, value in job.settings.items() if k.startswith(deciding) and k not in shown_by_the_splits}
 
 
 def _comparable_sets(jobs: Sequence[Job]) -> list[list[Job]]:

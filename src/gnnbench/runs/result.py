@@ -8,7 +8,7 @@ from typing import Any
 
 import xxhash
 
-from gnnbench.runs.folder import FORMAT, JobFolder, Result, read_json, write_json
+from gnnbench.runs.folder import JobFolder, Result, read_json, write_json
 from gnnbench.runs.settings import settings
 
 
@@ -21,7 +21,7 @@ def write_result(job: JobFolder, config: dict[str, Any]) -> None:
     runs, first, names = [record["run"] for record in records], records[0], config["names"]
     splits = " ".join(sorted({run["split"] for run in runs}))
     result = Result(
-        format=FORMAT,
+        format=config["format"],
         dataset=names["dataset"],
         model=names["model"],
         task=names["task"],
@@ -34,6 +34,7 @@ def write_result(job: JobFolder, config: dict[str, Any]) -> None:
         device=first["device"],
         threads=first["threads"],
         commit=_commit(),
+        code=job.code(),
     )
     write_json(job.path / "result.json", result, indent=1)
 

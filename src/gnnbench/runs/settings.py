@@ -3,7 +3,7 @@
 from typing import Any
 
 CIRCUMSTANCES = (
-    *("seed", "runs", "device", "workers", "threads", "checkpoint_seconds"),
+    *("format", "seed", "runs", "device", "workers", "threads", "checkpoint_seconds"),
     *("data_dir", "mirror", "output_dir", "names", "overrides", "cwd", "tune", "pruning", "published"),
 )
 

@@ -41,7 +41,7 @@ class EdgeTask(PairTask):
     def __init__(self, data: Dataset, setup: Setup, channels: int, head: str) -> None:
         super().__init__(setup)
         self.channels, self.head = channels, head
-        self.use_labels(data, "edge")
+        data = self.use_labels(data, "edge")
         assert data.labels is not None and data.labels.pairs is not None
         self.graph = prepared_graph(data, setup)
         self.pairs, self.attr = np.ascontiguousarray(data.labels.pairs.T), data.labels.pair_attr

@@ -1,5 +1,6 @@
 """The last steps before a model sees a graph: transforms, default features for data with none, and scaling."""
 
+import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,6 +13,8 @@ from numpy import ndarray
 from gnnbench.data.dataset import Dataset
 from gnnbench.graph.graph import Graph
 from gnnbench.tasks.setup import Setup
+
+log = logging.getLogger(__name__)
 
 MAX_DEGREE = 63  # larger ones share its column
 
@@ -31,6 +34,9 @@ def with_default_features(data: Dataset) -> Dataset:
     if data.batch is None and not from_edges:
         x = sp.hstack([x, sp.eye_array(data.num_nodes, dtype=np.float32, format="csr")], format="csr")
         data = replace(data, encoding=data.encoding | {"default_ids": True})
+        log.info("The nodes have no features, so each gets its degree and its id, both one-hot.")
+    else:
+        log.info("The nodes have no features, so each gets its degree, one-hot.")
     return replace(data, x=x)
 
 

@@ -15,6 +15,7 @@ from gnnbench.errors import UserError
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.view import View
 from gnnbench.tasks.batch import Batch, Examples, Factory, Network
+from gnnbench.tasks.dividing import Items
 from gnnbench.tasks.features import moments, prepared_graph
 from gnnbench.tasks.setup import Setup
 from gnnbench.tasks.targets import Values
@@ -31,12 +32,12 @@ class ForecastTask(Task):
                 "task=forecast needs a time series on each node: give dataset.series, or try dataset=synthetic_series."
             )
         self.window, self.horizon, series = window, horizon, data.series
-        parts = setup.parts(np.zeros(len(series), np.int64), None, "time steps")
+        parts = setup.parts(Items("time steps", np.zeros(len(series), np.int64), in_time_order=True))
         if (np.diff(np.concatenate(parts)) != 1).any():
             raise UserError("task=forecast needs split=time: any other would train on the future.")
         self.examples = {name: self._examples(series, name, part) for name, part in zip(SPLITS, parts, strict=True)}
         self.target = Values(horizon, **setup.fit("target", lambda: moments(series[parts[0]].reshape(-1, 1))))
-        self.graph = prepared_graph(data, setup)
+        self.graph = prepared_graph(setup.without_leaks(replace(data, labels=None), parts[0][:0]), setup)
         # A gap in a window holds the last known value. The virtual node has only gaps.
         last_known = np.maximum.accumulate(np.where(np.isnan(series), 0, np.arange(len(series))[:, None]))
         filled = np.nan_to_num(self.target.encode(np.take_along_axis(series, last_known, axis=0)))

@@ -21,7 +21,7 @@ class GraphTask(Task):
     def __init__(self, data: Dataset, setup: Setup, channels: int, pool: str, stages: int, dropout: float) -> None:
         super().__init__(setup)
         self.channels, self.head_options = channels, (pool, stages, dropout)
-        self.use_labels(data, "graph")
+        data = self.use_labels(data, "graph")
         assert data.batch is not None and data.labels is not None
         self.graph = prepared_graph(
             data, setup, seen=lambda changed: np.isin(np.asarray(changed.batch), self.examples["train"].items)

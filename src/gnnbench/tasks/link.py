@@ -11,6 +11,7 @@ from gnnbench.errors import UserError
 from gnnbench.graph.graph import Graph
 from gnnbench.models.heads import PairDot, PairMLP
 from gnnbench.tasks.batch import Batch, Examples, Factory, Network
+from gnnbench.tasks.dividing import Items
 from gnnbench.tasks.edge import PairTask
 from gnnbench.tasks.features import prepared_graph
 from gnnbench.tasks.negatives import PairSet
@@ -32,10 +33,10 @@ class LinkTask(PairTask):
         size, (source, destination) = data.num_nodes, data.edge_index
         keys = pair_keys(data.edge_index, size)
         links = np.unique(keys[source != destination])
-        train, val, test = (links[part] for part in setup.parts(np.zeros(len(links), np.int64), None, "links"))
+        train, val, test = (links[part] for part in setup.parts(Items("links", np.zeros(len(links), np.int64))))
 
         kept = ~np.isin(keys, np.concatenate([val, test]))
-        self.graph = prepared_graph(replace(data.with_edges(kept), labels=None), setup)
+        self.graph = prepared_graph(setup.without_leaks(replace(data, labels=None), links[:0]).with_edges(kept), setup)
         # Training may draw a held-out link as a negative: avoiding them would reveal them.
         self.known = PairSet(np.unique(keys[kept & (source != destination)]), size)
 

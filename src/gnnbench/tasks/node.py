@@ -27,7 +27,7 @@ class Rows(nn.Module):
 class NodeTask(Task):
     def __init__(self, data: Dataset, setup: Setup, consistency: dict[str, Any]) -> None:
         super().__init__(setup)
-        self.use_labels(data, "node")
+        data = self.use_labels(data, "node")
         self.consistency = consistency
         if consistency["weight"] and (setup.batch_size or setup.inductive or not isinstance(self.target, Classes)):
             raise UserError(
@@ -55,6 +55,8 @@ class NodeTask(Task):
             return super().loss(network, batch, y)
         draws = torch.stack([network(self._all_nodes()) for _ in range(self.consistency["draws"])])
         labelled = draws.index_select(1, torch.from_numpy(batch.view.nodes).to(y.device))
+        for rows in batch.head:  # the items are not in the order of their nodes
+            labelled = labelled.index_select(1, rows)
         supervised = self.target.loss(labelled.flatten(0, 1), y.repeat(len(draws)))
         return supervised + self.consistency["weight"] * disagreement(draws, self.consistency["temperature"])
 

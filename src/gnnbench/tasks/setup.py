@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
-from gnnbench.data.dataset import SPLITS, Dataset
-from gnnbench.errors import UserError
-from gnnbench.tasks.splits import Split
+from gnnbench.data.dataset import Dataset
+from gnnbench.tasks.dividing import Items, divide
+from gnnbench.tasks.leaks import find_leaks, without_leaks
+from gnnbench.tasks.splits import Parts
 
 
 @dataclass(frozen=True)
 class Setup:
-    split: Split | None  # None where a trained model is only to predict
+    split: partial[Parts] | None  # None where a trained model is only to predict
     inductive: bool
+    safeguards: bool
+    keep_features: Sequence[str]
     seed: int
     split_seed: int
     device: torch.device
@@ -33,13 +37,13 @@ class Setup:
             self.fitted[name] = compute()
         return self.fitted[name]
 
-    def parts(self, strata: np.ndarray, given: np.ndarray | None, what: str) -> Sequence[np.ndarray]:
+    def parts(self, items: Items) -> Parts:
         """The training, validation and test items."""
         if self.split is None:
-            return [np.zeros(0, np.int64)] * 3
-        parts = self.split(strata, given, self.split_seed)
-        for name, part in zip(SPLITS, parts, strict=True):
-            if not len(part):
-                own = "" if given is None else " If that is the data's own split, split=random draws another."
-                raise UserError(f"The split leaves no {name} items among {np.sum(strata >= 0)} {what}.{own}")
-        return parts
+            nothing = np.zeros(0, np.int64)
+            return nothing, nothing, nothing
+        return divide(items, self.split, self.split_seed, self.safeguards)
+
+    def without_leaks(self, data: Dataset, readable: np.ndarray) -> Dataset:
+        """The data without the features that give labels away, judged by the labels of the `readable` items."""
+        return without_leaks(data, self.fit("leaks", lambda: find_leaks(data, readable, self.keep_features)))

@@ -4,15 +4,12 @@ Each takes the items' `strata` [M] (a class, or -1 for no label), the splits tha
 and the run's seed, and gives the positions of the three sets.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy import ndarray
 
 from gnnbench.errors import UserError
 
 Parts = tuple[ndarray, ndarray, ndarray]
-Split = Callable[[ndarray, ndarray | None, int], Parts]
 
 
 def public(strata: ndarray, given: ndarray | None, seed: int) -> Parts:

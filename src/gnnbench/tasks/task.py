@@ -18,6 +18,8 @@ from gnnbench.graph.neighbourhood import Sampler
 from gnnbench.graph.view import View
 from gnnbench.models.encoder import Encoder, make_encoder
 from gnnbench.tasks.batch import Batch, Examples, Factory, Network
+from gnnbench.tasks.copies import copy_keys
+from gnnbench.tasks.dividing import Items
 from gnnbench.tasks.features import moments
 from gnnbench.tasks.setup import Setup
 from gnnbench.tasks.targets import Classes, Flags, Target, Values
@@ -137,8 +139,8 @@ class Task(ABC):
         edge_dim = None if data.edge_attr is None else data.edge_attr.shape[1]
         return make_encoder(model, data.x.shape[1], out_channels, edge_dim=edge_dim, num_nodes=data.num_nodes, **facts)
 
-    def use_labels(self, data: Dataset, level: str) -> None:
-        """Set `examples` and `target`."""
+    def use_labels(self, data: Dataset, level: str) -> Dataset:
+        """Set `examples` and `target`, and give back the data without any features that leak."""
         labels = data.labels
         if labels is None or labels.level != level:
             has = "none (task=link needs none)" if labels is None else f"them on {labels.level}s (task={labels.level})"
@@ -150,12 +152,14 @@ class Task(ABC):
             raise UserError(
                 "The labels have fewer than two classes. Number them from 0: a negative one means no label."
             )
-        parts = self.setup.parts(strata, labels.splits, f"labelled {level}s")
+        items = Items(f"labelled {level}s", strata, labels.splits, labels.y, lambda: copy_keys(data, labels))
+        parts = self.setup.parts(items)
         self.examples = {name: Examples(part, labels.y[part]) for name, part in zip(SPLITS, parts, strict=True)}
         if labels.kind == "values":
             self.target = Values(len(labels.names), **self.setup.fit("target", lambda: moments(labels.y[parts[0]])))
         else:
             self.target = (Classes if labels.kind == "classes" else Flags)(len(labels.names))
+        return self.setup.without_leaks(data, np.setdiff1d(labels.known, parts[2]))
 
     def augmented(self) -> Graph:
         data = self.train_graph.data

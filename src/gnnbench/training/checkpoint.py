@@ -14,6 +14,7 @@ import safetensors.torch
 import torch
 
 from gnnbench.atomic import replacing
+from gnnbench.runs.folder import damaged
 from gnnbench.training.state import State
 
 
@@ -35,8 +36,11 @@ def save(state: State, path: Path) -> None:
 
 
 def restore(state: State, path: Path) -> None:
-    with safetensors.safe_open(path, "pt") as file:
-        saved = _decode(json.loads(file.metadata()["json"]), file)
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            saved = _decode(json.loads(file.metadata()["json"]), file)
+    except (safetensors.SafetensorError, ValueError) as error:
+        raise damaged(path) from error
     for field in fields(state):
         if hasattr(part := getattr(state, field.name), "load_state_dict"):
             part.load_state_dict(saved["state"][field.name])

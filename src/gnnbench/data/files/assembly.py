@@ -10,13 +10,14 @@ from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.data.files import graph_sets
 from gnnbench.data.files.columns import Block, check_names, encode_columns, fit_columns, join
 from gnnbench.data.files.edges import read_weights, weight_column
-from gnnbench.data.files.features import encode_long
+from gnnbench.data.files.features import encode_long, listed_features
 from gnnbench.data.files.labels import read_labels, take
 from gnnbench.data.files.merging import merge
 from gnnbench.data.files.options import Options
 from gnnbench.data.files.series import open_series, read_series
 from gnnbench.data.files.sources import NodeRows, Sources, open_sources
 from gnnbench.data.files.table import Table
+from gnnbench.data.files.words import matching, some
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ def assemble(options: Options) -> Dataset:
         table = nodes or Table.of("the nodes", {"": sources.ids})
         labels, encoding["target"] = read_labels(table, "node", options)
         labels = take(labels, np.pad(np.arange(table.num_rows), (0, num_nodes - table.num_rows), constant_values=-1))
+        labels = _with_archived_splits(labels, sources, options)
         _hide_target(wide, encoding["target"]["columns"])
     elif options.task == "edge":
         labels, encoding["target"] = read_labels(sources.edges, "edge", options)
@@ -50,7 +52,13 @@ def assemble(options: Options) -> Dataset:
         tables.append(table)
         _hide_target([*wide, sources.edges], encoding["target"]["columns"])
     if not options.saved:
-        check_names(tables, options)
+        long = [
+            rows.table for rows in sources.about_nodes.values() if rows.long and (options.ignore or options.columns)
+        ]
+        listed = [name for table in long for name in listed_features(table)]
+        archive = sources.about_nodes["graph"].file if "graph" in sources.about_nodes else None
+        masks = ["split", *archive.mask_names] if archive and archive.mask_names else []
+        check_names(tables, listed + masks, options)
 
     x, encoding["node_features"] = _node_features(sources, options)
     dataset = _with_edges(sources, labels, encoding, options)
@@ -58,12 +66,38 @@ def assemble(options: Options) -> Dataset:
         dataset,
         x=None if x is None else x.x,
         unscaled=None if x is None else x.unscaled,
+        x_names=None if x is None else x.names,
+        requested_features=_requested(x, dataset, options),
         batch=batch,
         series=series,
         node_ids=sources.ids,
         graph_ids=graph_ids,
         encoding=options.saved or encoding,
     )
+
+
+def _with_archived_splits(labels: Labels, sources: Sources, options: Options) -> Labels:
+    """The masks of an `.npz` are the split, unless the table of nodes has its own."""
+    rows = sources.about_nodes.get("graph")
+    if rows is None or rows.file is None or rows.file.splits is None or labels.splits is not None:
+        return labels
+    name = options.paths["graph"].name
+    if "split" in options.ignore or matching(rows.file.mask_names, options.ignore):
+        log.info("%s: left out (not asked for): %s", name, some(rows.file.mask_names))
+        return labels
+    log.info("%s: the split is in %s", name, some(rows.file.mask_names))
+    splits = np.full((len(rows.file.splits), len(labels.y)), -1, np.int8)
+    is_node = rows.nodes >= 0
+    splits[:, rows.nodes[is_node]] = rows.file.splits[:, is_node]
+    return replace(labels, splits=splits, mask_names=rows.file.mask_names)
+
+
+def _requested(x: Block | None, graph: Dataset, options: Options) -> tuple[str, ...]:
+    """The features that an option names in full. A pattern may have caught a copy of the target by accident."""
+    names = [*(x.names if x else []), *(graph.edge_attr_names or [])]
+    typed = [name for name in options.columns + options.categories if "*" not in name]
+    weight = [] if options.weight is None else [str(options.weight)]
+    return (*matching(names, typed), *weight)
 
 
 def _hide_target(tables: list[Table], names: list[str]) -> None:
@@ -91,9 +125,9 @@ def _node_features(sources: Sources, options: Options) -> tuple[Block | None, di
 def _encode(
     rows: NodeRows, num_nodes: int, saved: dict[str, Any] | None, options: Options
 ) -> tuple[Block | None, dict[str, Any]]:
-    table, array = rows.table, rows.x
+    table, array = rows.table, rows.file.x if rows.file else None
     if rows.long:
-        return encode_long(table, rows.nodes, num_nodes, saved)
+        return encode_long(table, rows.nodes, num_nodes, saved, options)
     state = saved or {
         "columns": fit_columns(table, options),
         "array": array.unscaled.tolist() if array else [],
@@ -103,8 +137,8 @@ def _encode(
     if array and saved:
         unscaled = np.array(saved["array"], bool)
         dense = isinstance(array.x, np.ndarray)
-        array = Block(np.where(unscaled, array.x, np.nan_to_num(array.x)) if dense else array.x, unscaled)
-    block = encode_columns(table, state["columns"])
+        array = Block(np.where(unscaled, array.x, np.nan_to_num(array.x)) if dense else array.x, unscaled, array.names)
+    block = encode_columns(table, state["columns"], options)
     block = join([block, array]) if array else block
     if block and (absent := num_nodes - int((rows.nodes >= 0).sum())):
         log.info("%s: %d nodes have no row, so their features are gaps", table.name, absent)
@@ -125,11 +159,11 @@ def _with_edges(sources: Sources, labels: Labels | None, encoding: dict[str, Any
             encoding["weight"] = table.names[column]
             log.info("%s: the edge weights are in '%s'", table.name, table.names[column])
     encoding["edge_features"] = options.saved["edge_features"] if options.saved else fit_columns(table, options)
-    block = encode_columns(table, encoding["edge_features"], dense=True)
+    block = encode_columns(table, encoding["edge_features"], options, dense=True)
     attr = None if block is None else np.asarray(block.x)
     data = [] if attr is None else [attr]
     if labels and labels.level == "edge":
-        data += [labels.y] if labels.splits is None else [labels.y, labels.splits[0]]
+        data += [labels.y] if labels.splits is None else [labels.y, labels.splits.T]
 
     edges = merge(table, sources.ends, weight, data, options)
     edge_index, listed = edges.listed(options.directed)
@@ -143,6 +177,7 @@ def _with_edges(sources: Sources, labels: Labels | None, encoding: dict[str, Any
         edge_weight=None if edges.weight is None else edges.weight[listed],
         edge_attr=None if attr is None else attr[listed],
         edge_unscaled=None if block is None else block.unscaled,
+        edge_attr_names=None if block is None else block.names,
         directed=options.directed,
         labels=labels,
     )

@@ -12,8 +12,9 @@ import scipy.sparse as sp
 from gnnbench.data.dataset import Features
 from gnnbench.data.files import limits
 from gnnbench.data.files.options import Options
+from gnnbench.data.files.splits import mask_columns
 from gnnbench.data.files.table import Table
-from gnnbench.data.files.words import NAMES, fold, is_id_name, some
+from gnnbench.data.files.words import NAMES, fold, is_id_name, matching, some
 from gnnbench.errors import UserError, did_you_mean
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,7 @@ class Block:
 
     x: Features  # float32 [R, F]
     unscaled: np.ndarray  # bool [F]
+    names: list[str]  # [F]: the user's column behind each
 
     def spread(self, nodes: np.ndarray, num_nodes: int) -> "Block":
         """Moves row i to `nodes[i]`, or drops it for -1. Nodes with no row get gaps, or zeros."""
@@ -40,8 +42,8 @@ class Block:
         rows[nodes[nodes >= 0]] = np.flatnonzero(nodes >= 0)
         gap = np.where(self.unscaled, np.nan, 0).astype(np.float32)[None]
         if isinstance(self.x, np.ndarray):
-            return Block(np.vstack([self.x, gap])[rows], self.unscaled)
-        return Block(sp.vstack([self.x, sp.csr_array(gap)], format="csr")[rows], self.unscaled)
+            return Block(np.vstack([self.x, gap])[rows], self.unscaled, self.names)
+        return Block(sp.vstack([self.x, sp.csr_array(gap)], format="csr")[rows], self.unscaled, self.names)
 
 
 def join(blocks: Sequence[Block | None], dense: bool = False) -> Block | None:
@@ -50,18 +52,19 @@ def join(blocks: Sequence[Block | None], dense: bool = False) -> Block | None:
     if not parts:
         return None
     unscaled = np.concatenate([block.unscaled for block in blocks if block is not None])
+    names = [name for block in blocks if block is not None for name in block.names]
     cells = parts[0].shape[0] * len(unscaled)
     filled = sum(np.count_nonzero(x != 0) if isinstance(x, np.ndarray) else x.nnz for x in parts)
     if filled < SPARSE_BELOW * cells and not dense:
-        return Block(sp.hstack([sp.csc_array(x) for x in parts], format="csc").tocsr(), unscaled)
+        return Block(sp.hstack([sp.csc_array(x) for x in parts], format="csc").tocsr(), unscaled, names)
     limits.check("The table of features", cells, limits.CELLS, "cells")
     arrays = [x if isinstance(x, np.ndarray) else x.toarray() for x in parts]
     if len(arrays) == 1:
-        return Block(np.ascontiguousarray(arrays[0]), unscaled)
+        return Block(np.ascontiguousarray(arrays[0]), unscaled, names)
     x = np.empty((len(arrays[0]), len(unscaled)), np.float32)
     for start in range(0, len(x), 8192):  # in pieces that fit the cache, which is several times faster
         np.concatenate([a[start : start + 8192] for a in arrays], axis=1, out=x[start : start + 8192])
-    return Block(x, unscaled)
+    return Block(x, unscaled, names)
 
 
 def fit_columns(table: Table, options: Options) -> list[Spec]:
@@ -69,6 +72,7 @@ def fit_columns(table: Table, options: Options) -> list[Spec]:
     ignored, chosen = set(table.match(options.ignore)), set(table.match(options.columns))
     categories, targets = set(table.match(options.categories)), set(table.match(options.target))
     drawing = table.match(GEPHI_DRAWING)
+    masks = mask_columns(table)
     specs, report = [], defaultdict(list)
     for column, name in enumerate(table.names):
         asked = column in chosen or column in categories
@@ -77,7 +81,7 @@ def fit_columns(table: Table, options: Options) -> list[Spec]:
             continue
         if column in targets and options.task in ("link", "forecast"):
             outcome = "the target"
-        elif not asked and fold(name) == "split":
+        elif not asked and (fold(name) == "split" or column in masks):
             outcome = "a split"
         elif column in ignored or (options.columns and not asked):
             outcome = "not asked for"
@@ -129,8 +133,20 @@ def warn_of_lookalikes(table: Table, column: int, values: Sequence[str]) -> None
             return
 
 
-def encode_columns(table: Table, specs: Sequence[Spec], dense: bool = False) -> Block | None:
-    return join([_encode_column(table, spec) for spec in specs], dense)
+def encode_columns(table: Table, specs: Sequence[Spec], options: Options, dense: bool = False) -> Block | None:
+    unused = options.saved.get("left_out", [])  # by the trained model, so new files need not have them
+    blocks = [
+        _blank(table, spec)
+        if spec["name"] in unused and table.get(spec["name"]) is None
+        else _encode_column(table, spec)
+        for spec in specs
+    ]
+    return join(blocks, dense)
+
+
+def _blank(table: Table, spec: Spec) -> Block:
+    width = len(spec["categories"]) if spec["type"] == "category" else 1
+    return Block(sp.csr_array((table.num_rows, width), dtype=np.float32), np.zeros(width, bool), [spec["name"]] * width)
 
 
 def _encode_column(table: Table, spec: Spec) -> Block:
@@ -146,18 +162,19 @@ def _encode_column(table: Table, spec: Spec) -> Block:
         codes = np.array([position.get(value, -1) for value in values] + [-1])[codes]
         rows = np.flatnonzero(codes >= 0)
         x = sp.csr_array((np.ones(len(rows), np.float32), (rows, codes[rows])), (len(codes), len(position)))
-        return Block(x, np.zeros(len(position), bool))
+        return Block(x, np.zeros(len(position), bool), [spec["name"]] * len(position))
     numbers = table.numbers(column)[:, None]
     if spec["type"] == "number":
-        return Block(numbers, np.ones(1, bool))
-    return Block(np.nan_to_num(numbers), np.zeros(1, bool))
+        return Block(numbers, np.ones(1, bool), [spec["name"]])
+    return Block(np.nan_to_num(numbers), np.zeros(1, bool), [spec["name"]])
 
 
-def check_names(tables: Sequence[Table], options: Options) -> None:
+def check_names(tables: Sequence[Table], listed_features: Sequence[str], options: Options) -> None:
     """Refuses a misspelt column in the lists, which would otherwise let a leak through."""
     for key in ("columns", "ignore", "categories"):
         for name in getattr(options, key):
-            if not any(table.match([name]) for table in tables):
+            is_listed = key != "categories" and bool(matching(listed_features, [name]))
+            if not is_listed and not any(table.match([name]) for table in tables):
                 hint = did_you_mean(name, [known for table in tables for known in table.names])
                 files = " or ".join(dict.fromkeys(table.file for table in tables))
                 raise UserError(f"There is no column '{name}' (dataset.{key}) in {files}.{hint}")

@@ -13,8 +13,10 @@ from gnnbench.data.files.columns import Block
 from gnnbench.data.files.layout import open_text
 from gnnbench.data.files.merging import differ
 from gnnbench.data.files.nodes import refuse_blanks
+from gnnbench.data.files.options import Options
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.table_files import reading
+from gnnbench.data.files.words import matching, some
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -57,26 +59,46 @@ def is_long(table: Table, id: int) -> bool:
     return table.num_rows >= 1.5 * nodes or (table.get(*FEATURE_NAMES) is not None and nodes < table.num_rows)
 
 
-def encode_long(
-    table: Table, nodes: np.ndarray, num_nodes: int, saved: dict[str, Any] | None
-) -> tuple[Block, dict[str, Any]]:
-    """Features [N, F] from the rows of `nodes` [R], and their vocabulary. Unlisted ones are zero."""
+def listed_features(table: Table) -> list[str]:
+    """The distinct features of a long table, in order."""
+    # Words such as "null" and "na" are features here, so only an empty cell is a gap.
+    query = f"SELECT DISTINCT nfc_normalize(trim(c{_long_columns(table)[0]})) AS id FROM t WHERE id <> ''"
+    return [row[0] for row in table.rows(f"{query} ORDER BY try_cast(id AS DOUBLE), id")]
+
+
+def _long_columns(table: Table) -> tuple[int, int | None]:
+    """The column of features, and that of their values if there is one."""
     rest = [column for column in range(len(table.names)) if column not in table.used]
     if len(rest) not in (1, 2):
         raise UserError(f"{table.file} needs the columns node, feature and, if there are any, value.")
     usual = table.get(*FEATURE_NAMES)
     feature = usual if usual is not None and usual in rest else rest[0]
     rest.remove(feature)
-    values = table.numbers(rest[0]) if rest else np.ones(table.num_rows, np.float32)
-    # Words such as "null" and "na" are features here, so only an empty cell is a gap.
-    query = f"SELECT DISTINCT nfc_normalize(trim(c{feature})) AS id FROM t WHERE id <> ''"
-    present = [row[0] for row in table.rows(f"{query} ORDER BY try_cast(id AS DOUBLE), id")]
-    vocabulary = saved["vocabulary"] if saved else present
+    return feature, rest[0] if rest else None
+
+
+def _chosen(features: list[str], table: Table, options: Options) -> list[str]:
+    """`dataset.ignore` and `dataset.columns` name the features of a long table as they do columns."""
+    ignored = set(matching(features, options.ignore))
+    chosen = [name for name in matching(features, options.columns) or features if name not in ignored]
+    if len(chosen) < len(features):
+        log.info("%s: left out (not asked for): %s", table.name, some(sorted(set(features) - set(chosen))))
+    return chosen
+
+
+def encode_long(
+    table: Table, nodes: np.ndarray, num_nodes: int, saved: dict[str, Any] | None, options: Options
+) -> tuple[Block, dict[str, Any]]:
+    """Features [N, F] from the rows of `nodes` [R], and their vocabulary. Unlisted ones are zero."""
+    feature, value_column = _long_columns(table)
+    values = np.ones(table.num_rows, np.float32) if value_column is None else table.numbers(value_column)
+    present = listed_features(table)
+    vocabulary = saved["vocabulary"] if saved else _chosen(present, table, options)
     position = {id: i for i, id in enumerate(vocabulary)}
-    if unseen := sum(id not in position for id in present):
+    if saved and (unseen := sum(id not in position for id in present)):
         log.info("%s: left out %d features that the model was not trained on", table.name, unseen)
     ids = table.array(f"coalesce(nfc_normalize(trim(c{feature})), '')")
-    if rest:
+    if value_column is not None:
         refuse_blanks(table, feature, ids)
     codes = np.fromiter((position.get(id, -1) for id in ids), np.int64, len(ids))
     rows = np.flatnonzero((nodes >= 0) & (codes >= 0))
@@ -94,4 +116,4 @@ def encode_long(
     x = sp.csr_array((values, (nodes, codes)), shape=(num_nodes, len(vocabulary)))
     x.eliminate_zeros()
     log.info("%s: %d features, listed by id", table.name, len(vocabulary))
-    return Block(x, unscaled), {"vocabulary": vocabulary, "unscaled": np.flatnonzero(unscaled).tolist()}
+    return Block(x, unscaled, vocabulary), {"vocabulary": vocabulary, "unscaled": np.flatnonzero(unscaled).tolist()}

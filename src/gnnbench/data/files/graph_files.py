@@ -11,7 +11,6 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 import scipy.sparse as sp
 
-from gnnbench.data.dataset import SPLITS, splits_of_masks
 from gnnbench.data.files import limits
 from gnnbench.data.files.columns import Block
 from gnnbench.data.files.layout import open_text
@@ -19,6 +18,7 @@ from gnnbench.data.files.options import Options
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.table_files import reading
 from gnnbench.data.files.words import fold, some
+from gnnbench.data.masks import part_of_mask, splits_of_masks
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,8 @@ class GraphFile(NamedTuple):
     nodes: Table  # its first column holds the ids
     edges: Table  # its first two columns hold the ends
     x: Block | None = None
+    splits: np.ndarray | None = None  # as `Labels.splits`, for the nodes
+    mask_names: tuple[str, ...] = ()
 
 
 def read_graph(options: Options) -> GraphFile:
@@ -121,17 +123,15 @@ def _archive(path: Path, options: Options) -> GraphFile:
         nodes = {"id": np.arange(num_nodes)}
         if y is not None:  # -1 is the usual mark of a node with no class
             nodes |= _columns("y", np.where(y == -1, "", y.astype(str)) if y.dtype.kind == "i" else y)
-        if y is not None and (splits := splits_of_masks(take, num_nodes)) is not None:
-            if len(splits) > 1:
-                log.info("%s: of %d splits, the first is used", path.name, len(splits))
-            nodes["split"] = np.array([*SPLITS, ""])[splits[0]]
+        mask_names = tuple(name for name in unread if part_of_mask(name) and options.task == "node")
+        splits = splits_of_masks({name: take(name) for name in mask_names}, num_nodes)
     for table, length in ((nodes, num_nodes), (edges, ends.shape[1])):
         if wrong := [name for name, column in table.items() if column.shape != (length,)]:
             raise ValueError(f"{some(wrong)} should have {length} rows")
     if unread:
         log.info("%s: left out: %s", path.name, some(unread))
     tables = Table.of(f"{path} (nodes)", nodes), Table.of(f"{path} (edges)", edges)
-    return GraphFile(*tables, None if x is None else _block(x))
+    return GraphFile(*tables, None if x is None else _block(x), splits, mask_names)
 
 
 def _columns(name: str, array: np.ndarray | None) -> dict[str, np.ndarray]:
@@ -146,6 +146,7 @@ def _block(x: np.ndarray | sp.csr_array) -> Block:
     x = x.astype(np.float32)
     if x.ndim != 2 or np.isinf(x if isinstance(x, np.ndarray) else x.data).any():
         raise ValueError("its node features should be finite numbers [N, F]")
+    names = [f"x_{column}" for column in range(x.shape[1])]
     if isinstance(x, np.ndarray):
-        return Block(x, ((x != 0) & (x != 1)).any(axis=0))
-    return Block(x, np.isin(np.arange(x.shape[1]), x.indices[(x.data != 0) & (x.data != 1)]))
+        return Block(x, ((x != 0) & (x != 1)).any(axis=0), names)
+    return Block(x, np.isin(np.arange(x.shape[1]), x.indices[(x.data != 0) & (x.data != 1)]), names)

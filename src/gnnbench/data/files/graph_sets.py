@@ -66,7 +66,7 @@ def graph_labels(
     labels, state = read_labels(table, "graph", options)
     batch = batch[: table.num_rows]
     first = np.unique(batch, return_index=True)[1]
-    for values in [labels.y] if labels.splits is None else [labels.y, labels.splits[0]]:
+    for values in [labels.y] if labels.splits is None else [labels.y, labels.splits.T]:
         if (odd := differ(values, values[first[batch]])).any():
             row = int(odd.argmax())
             raise UserError(

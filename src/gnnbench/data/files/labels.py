@@ -10,17 +10,12 @@ from gnnbench.data.dataset import Kind, Labels, Level
 from gnnbench.data.files import limits
 from gnnbench.data.files.columns import warn_of_lookalikes
 from gnnbench.data.files.options import Options
+from gnnbench.data.files.splits import read_splits
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.words import GAPS, is_number, some
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
-
-SPLIT_NAMES = {
-    **dict.fromkeys(("train", "training"), 0),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), 1),
-    **dict.fromkeys(("test", "testing"), 2),
-}
 
 
 def read_labels(table: Table, level: Level, options: Options) -> tuple[Labels, dict[str, Any]]:
@@ -43,7 +38,8 @@ def read_labels(table: Table, level: Level, options: Options) -> tuple[Labels, d
         raise UserError("dataset.kind=classes takes one column as dataset.target; several are labels or values.")
     else:
         y, names = _classes(table, columns[0], saved["names"] if saved else None)
-    labels = Labels(level, kind, y, names, _splits(table, options))
+    splits, mask_columns = read_splits(table, options)
+    labels = Labels(level, kind, y, names, splits, mask_names=tuple(f"column {name}" for name in mask_columns))
     if not saved:
         if not len(labels.known):
             raise UserError(f"{table.file}: the column {some(headings)} (dataset.target) has no values.")
@@ -56,7 +52,7 @@ def read_labels(table: Table, level: Level, options: Options) -> tuple[Labels, d
 def take(labels: Labels, rows: np.ndarray) -> Labels:
     """The labels in `rows`, with a missing one for -1."""
     gap = np.full((1, *labels.y.shape[1:]), -1 if labels.kind == "classes" else np.nan, labels.y.dtype)
-    splits = None if labels.splits is None else np.append(labels.splits, np.int8(-1))[rows][None]
+    splits = None if labels.splits is None else np.pad(labels.splits, ((0, 0), (0, 1)), constant_values=-1)[:, rows]
     return replace(labels, y=np.concatenate([labels.y, gap])[rows], splits=splits)
 
 
@@ -114,22 +110,3 @@ def _classes(table: Table, column: int | None, names: list[str] | None) -> tuple
     if unseen := [value for value in values if _class_key(value) not in position]:
         log.warning("%s: classes that the model does not know are read as no label: %s", where, some(unseen))
     return np.array([position.get(_class_key(value), -1) for value in values] + [-1])[codes], names
-
-
-def _splits(table: Table, options: Options) -> np.ndarray | None:
-    """Int8 [1, R], from the column that is named or that is called `split`."""
-    name = "split" if options.split is None else str(options.split)
-    optional = options.split is None or options.saved
-    found = table.match([name]) if optional else table.find(name, "split")
-    if not found or (options.split is None and found[0] in {*table.used, *table.match(options.ignore)}):
-        return None
-    table.used.add(column := found[0])
-    codes, values = table.categories(column)
-    for code, value in enumerate(values):
-        if value.lower() not in SPLIT_NAMES:
-            raise UserError(
-                f"{table.at(column, int(np.argmax(codes == code)))}: '{value}' is not train, val or test. "
-                f"Correct it, or go without this split: dataset.split=null dataset.ignore=[{name}]."
-            )
-    log.info("%s: the split is in '%s'", table.name, table.names[column])
-    return np.array([SPLIT_NAMES[value.lower()] for value in values] + [-1], np.int8)[codes][None]

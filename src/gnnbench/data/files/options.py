@@ -76,6 +76,9 @@ class Options:
             raise UserError("task=graph and dataset.graph_id=COLUMN go together: give both or neither.")
         if "graphs" in self.paths and self.task != "graph":
             raise UserError("dataset.graphs holds the labels of whole graphs, so it needs task=graph.")
+        for key in ("time", "date_format"):
+            if getattr(self, key) is not None and self.task != "forecast" and not self.saved:
+                raise UserError(f"dataset.{key} describes dataset.series, so it needs task=forecast.")
         if self.split is not None and self.task in ("link", "forecast"):
             raise UserError(f"task={self.task} makes its own split, so it cannot take dataset.split.")
         if self.task in ("link", "forecast") or self.saved:

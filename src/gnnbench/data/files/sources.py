@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gnnbench.data.files import graph_sets
-from gnnbench.data.files.columns import Block
 from gnnbench.data.files.edges import end_columns, open_edges
 from gnnbench.data.files.features import is_json, is_long, read_json
-from gnnbench.data.files.graph_files import read_graph
+from gnnbench.data.files.graph_files import GraphFile, read_graph
 from gnnbench.data.files.nodes import NodeIndex, first_repeat, id_column, refuse_blanks, refuse_totals, unique_ids
 from gnnbench.data.files.options import Options
 from gnnbench.data.files.table import Table
@@ -30,7 +29,7 @@ class NodeRows(NamedTuple):
     table: Table
     nodes: np.ndarray  # integers [R]: each row's node, or -1
     long: bool = False  # a row for each node and feature, not for each node
-    x: Block | None = None  # features that came as an array
+    file: GraphFile | None = None  # with any features and splits that came as arrays
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ def open_sources(options: Options, series: dict[str, Any] | None) -> Sources:
     for key, (table, column) in tables.items():
         in_order = main is not None and table is main[0] and not series
         nodes = np.arange(table.num_rows) if in_order else index.locate(table, [column])[0]
-        about_nodes[key] = NodeRows(table, nodes, x=graph.x if graph and key == "graph" else None)
+        about_nodes[key] = NodeRows(table, nodes, file=graph if key == "graph" else None)
     if "features" in options.paths:
         table, column, long = _open_features(options, main)
         prepare(table, [column])

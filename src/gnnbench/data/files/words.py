@@ -1,5 +1,6 @@
 """What the words in headers and cells usually mean."""
 
+import fnmatch
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -27,6 +28,15 @@ HEADINGS = {*IDS, *NAMES, *TIMES, "weight", *(word for pair in ENDS for word in 
 def fold(name: str) -> str:
     """A column name without the case, spacing and form of accents that vary from save to save."""
     return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def matching(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    """The names that any of the patterns fits, whatever their case. * stands for any text."""
+    if not patterns:
+        return []
+    exact = set(map(fold, patterns))
+    wild = [pattern for pattern in exact if "*" in pattern]
+    return [name for name in names if fold(name) in exact or any(fnmatch.fnmatch(fold(name), p) for p in wild)]
 
 
 def is_number(text: str) -> bool:
