@@ -6,7 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import gnnbench.data.settings
+import gnnbench.models.settings
+import gnnbench.transforms.settings  # noqa: F401
 from gnnbench.errors import UserError, did_you_mean
+from gnnbench.settings import COMPONENTS
 
 
 def import_target(name: str) -> Any:
@@ -31,6 +35,10 @@ def factory(node: dict[str, Any], **offered: Any) -> partial[Any]:
     target = import_target(node["_target_"])
     if not node["_target_"].startswith("gnnbench."):
         offered = {}
+    if node["_target_"] in COMPONENTS:
+        made = COMPONENTS[node["_target_"]].model_validate(node).factory()
+        wanted = inspect.signature(target).parameters
+        return partial(made, **{key: value for key, value in offered.items() if key in wanted})
     options = {key: _value(value) for key, value in node.items() if key not in ("_target_", "_partial_")}
     parameters = inspect.signature(target).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):

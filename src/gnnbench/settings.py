@@ -1,0 +1,124 @@
+"""What every component's settings are built from. No torch here, so that help and config errors are quick.
+
+A component declares its options, with their types, ranges and defaults, in one `Component` class in the
+`settings.py` of its package, and takes an instance of that class as its `settings` argument.
+"""
+
+import inspect
+import pkgutil
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, ClassVar
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidatorFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
+
+from gnnbench.errors import UserError, did_you_mean
+
+Count = Annotated[int, Field(ge=1)]
+Whole = Annotated[int, Field(ge=0)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+Tree = dict[str, Any]  # a config, or a section of one, as plain YAML values
+
+COMPONENTS: dict[str, type["Component"]] = {}  # gnnbench's own, by `_target_`
+
+
+class Settings(BaseModel):
+    """A section of a config, checked and read-only."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, defer_build=True, protected_namespaces=())
+
+
+class Component(Settings):
+    """A section whose `_target_` names the class or function that it configures.
+
+    A field declared with a base class, such as `ModelSettings`, gets the subclass that has the section's
+    `_target_`. Someone else's target gets the base class itself, and its options are passed on as keywords.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    target: ClassVar[str] = ""  # set by each of gnnbench's own components
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if "target" in vars(cls):
+            COMPONENTS[cls.target] = cls
+
+    @property
+    def target_name(self) -> str:
+        return self.target or self.other_options["_target_"]
+
+    @property
+    def other_options(self) -> Tree:
+        """Those that no field declares."""
+        return self.model_extra or {}
+
+    def factory(self) -> partial[Any]:
+        """The target, with these settings bound to it."""
+        if self.target:
+            return partial(import_target(self.target), settings=self)
+        return bind(self.other_options)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _choose_class(cls, section: Any, validate: ValidatorFunctionWrapHandler) -> "Component":
+        if not isinstance(section, dict):
+            return validate(section)
+        if not cls.target:
+            if not isinstance(section.get("_target_"), str):
+                raise ValueError("it needs a _target_")
+            own_class = COMPONENTS.get(section["_target_"])
+            if own_class is not None and not issubclass(own_class, cls):
+                raise ValueError(f"{own_class.target} is another kind of component")
+            return own_class.model_validate(section) if own_class else validate(section)
+        options = {key: value for key, value in section.items() if key not in ("_target_", "_partial_")}
+        for key in options.keys() - cls.model_fields.keys():
+            raise UserError(f"{cls.target} has no option '{key}'.{did_you_mean(key, cls.model_fields)}")
+        return validate(options)
+
+    @model_serializer(mode="wrap")
+    def _with_target(self, serialize: SerializerFunctionWrapHandler) -> Tree:
+        return {"_target_": self.target_name} | serialize(self)
+
+
+def import_target(name: str) -> Callable[..., Any]:
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        advice = "Your own file belongs in the current folder."
+        raise UserError(f"Cannot import _target_={name}: {error}. {advice}") from error
+
+
+def bind(section: Tree) -> partial[Any]:
+    """A section's `_target_` with the other keys bound as keywords, as Hydra's `_partial_` does, but far faster."""
+    target = import_target(section["_target_"])
+    options = {key: _instantiated(value) for key, value in section.items() if key not in ("_target_", "_partial_")}
+    parameters = inspect.signature(target).parameters
+    takes_any_keyword = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    if not takes_any_keyword:
+        for key in options.keys() - parameters.keys():
+            raise UserError(f"{section['_target_']} has no option '{key}'.{did_you_mean(key, parameters)}")
+    return partial(target, **options)
+
+
+def _instantiated(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_instantiated(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "_target_" not in value:
+        return {key: _instantiated(item) for key, item in value.items()}
+    return bind(value) if value.get("_partial_") else bind(value)()
