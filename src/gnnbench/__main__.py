@@ -1,8 +1,4 @@
-import sys
-
-from gnnbench.cli.main import main
-from gnnbench.machine import claim_process
+from gnnbench.cli.main import command_line
 
 if __name__ == "__main__":
-    claim_process()
-    sys.exit(main(sys.argv[1:]))
+    command_line()

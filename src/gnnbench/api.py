@@ -5,33 +5,45 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from numpy.typing import ArrayLike
 
 from gnnbench.config.compose import Composer
-from gnnbench.config.overrides import changed
+from gnnbench.config.job import JobConfig
+from gnnbench.config.overrides import is_about_hydra, key_of
+from gnnbench.config.resolve import with_changes
+from gnnbench.config.search import ConfigSearch
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
-from gnnbench.jobs.build import as_dataset
-from gnnbench.jobs.finish import finish, in_this_process, units_left
+from gnnbench.jobs.build import DataCache, as_dataset
+from gnnbench.jobs.finish import check_still_valid, finish, in_this_process, runs_left
 from gnnbench.jobs.guest import callers_state_kept
-from gnnbench.jobs.trust import admit, guarded
-from gnnbench.predict import embeddings, forecasts, labels, links
-from gnnbench.predict.labels import Columns
-from gnnbench.predict.trained import Trained
-from gnnbench.runs.folder import JobFolder, Result, finished_job
+from gnnbench.jobs.trust import check_allowed, no_unpickling_unless
+from gnnbench.predict.embeddings import embeddings
+from gnnbench.predict.request import Request
+from gnnbench.predict.table import prediction_table
+from gnnbench.predict.trained import Columns, Trained
+from gnnbench.runs.folder import JobFolder, finished_job
 from gnnbench.runs.locks import locked
-from gnnbench.runs.messages import Epoch, Finished, Listener, Note
+from gnnbench.runs.messages import Listener, Message, Note
 from gnnbench.runs.migrations import FORMAT
-from gnnbench.runs.plan import plan
+from gnnbench.runs.plan import plan_job, plan_job_in
+from gnnbench.runs.records import Result
+from gnnbench.tasks.settings import task_for
+
+CHANGEABLE_AFTER_TRAINING = "dataset.", "device", "data_dir", "mirror", "loader.batch_size"
+
+PathLike = str | os.PathLike[str]
 
 
 class Run:
-    """A finished job. Where a method takes `data`, that is a PyG `Data` or a list or data set of them."""
+    """A finished job. Where a method takes `data`, that is a PyG `Data`, or a list or data set of them."""
 
-    def __init__(self, job: JobFolder, config: dict[str, Any], data: Dataset | None, trust: bool) -> None:
-        self._job, self._config, self._data, self._trust = job, config, data, trust
+    def __init__(self, job: JobFolder, config: JobConfig, data: Dataset | None, trust: bool) -> None:
+        self._job = job
+        self._config = config
+        self._data = data
+        self._trust = trust
 
     @property
     def folder(self) -> Path:
@@ -44,87 +56,94 @@ class Run:
 
     @callers_state_kept()
     def predict(
-        self, data: Any = None, *, pairs: Any = None, top: int = 10, examples: bool = False, seed: int | None = None
+        self,
+        data: object = None,
+        *,
+        pairs: ArrayLike | None = None,
+        top: int = 10,
+        examples: bool = False,
+        seed: int | None = None,
     ) -> Columns:
         """The columns that the `predict` command writes, as NumPy arrays. `pairs` is [2, P] node positions."""
-        return predict(self.trained(data, seed), pairs, top, examples)
+        return prediction_table(self.trained(data, seed), Request(pairs, top, examples))
 
     @callers_state_kept()
-    def embeddings(self, data: Any = None, *, seed: int | None = None) -> Columns:
-        return embeddings.embeddings(self.trained(data, seed))
+    def embeddings(self, data: object = None, *, seed: int | None = None) -> Columns:
+        return embeddings(self.trained(data, seed))
 
-    def trained(self, data: Any = None, seed: int | None = None) -> Trained:
-        dataset = self._data if data is None else as_dataset(data, self._config["format"])
-        admit(self._config | {"mirror": None}, self._trust)  # only the caller can have set a mirror
-        with guarded(self._trust):
+    def trained(self, data: object = None, seed: int | None = None) -> Trained:
+        dataset = self._data if data is None else as_dataset(data, self._config.format)
+        check_allowed(self._config.changed(mirror=None), self._trust)  # only the caller can have set a mirror
+        with no_unpickling_unless(self._trust):
             return Trained(self._job, self._config, dataset, seed)
 
 
 @callers_state_kept()
-def train(data: Any, *overrides: str, config_dirs: Sequence[str | os.PathLike[str]] = ()) -> Run:
+def train(data: object, *overrides: str, config_dirs: Sequence[PathLike] = ()) -> Run:
     """Train in this process. `overrides` are those of the command line; with `data=None` they name the data set."""
-    dataset, implied = None if data is None else as_dataset(data, FORMAT), []
-    composer = Composer([Path(folder) for folder in config_dirs])
-    if dataset:
-        chooses_task = composer.compose(["dataset=memory", *overrides])["names"]["task"] != "node"
-        level = dataset.labels.level if dataset.labels else "link"
-        implied = ["dataset=memory"] + ([] if chooses_task else [f"task={level}"])
-    config = composer.compose(composer.expand([*implied, *overrides], multirun=False)[0])
-    if config["tune"]:
-        raise UserError("train() makes one job. Run a search from the command line.")
-    if dataset and config["names"]["dataset"] != "memory":
-        raise UserError("Give either the data or dataset=NAME, not both.")
-    _, (job,) = plan([config], sweep=False)
+    dataset = None if data is None else as_dataset(data, FORMAT)
+    composer = Composer(ConfigSearch(tuple(map(Path, config_dirs))))
+    config = _config_for(dataset, overrides, composer)
+    job = _plan(config, overrides, composer)
+
+    read_data = DataCache() if dataset is None else lambda config: dataset
     with locked(job.path):
-        errors = finish(units_left([job]), partial(in_this_process, data=dataset), _note_printer())
-    if errors:
-        raise UserError(errors[job])
+        check_still_valid([job], read_data)
+        failures = finish(runs_left([job]), partial(in_this_process, read_data=read_data), _note_printer())
+    if failures:
+        raise UserError(failures[job])
     return Run(job, config, dataset, trust=True)
 
 
 @callers_state_kept()
-def load(folder: str | os.PathLike[str], *overrides: str, trust: bool = False) -> Run:
+def load(folder: PathLike, *overrides: str, trust: bool = False) -> Run:
     """`overrides` may name new files or another device. `trust` lets the folder name code of its own."""
     job = finished_job(Path(folder))
-    config = job.config() | {"device": "auto", "mirror": None}
-    admit(config, trust)
-    if any(override.startswith("dataset.target=") for override in overrides):
+    config = JobConfig.of(job).changed(device="auto", mirror=None)
+    check_allowed(config, trust)
+    if "dataset.target" in map(key_of, overrides):
         raise UserError("A model predicts the target that it was trained on. For another, train again.")
-    allowed = "dataset.", "device", "data_dir", "mirror", "loader.batch_size"
-    return Run(job, changed(config, overrides, allowed), None, trust)
+    return Run(job, with_changes(config, overrides, CHANGEABLE_AFTER_TRAINING), None, trust)
 
 
-def predict(trained: Trained, pairs: Any, top: int, examples: bool) -> Columns:
-    if pairs is not None and trained.task != "link":
-        raise UserError(f"Only a model of task=link scores given pairs, and this one is of task={trained.task}.")
-    if top < 1:
-        raise UserError("top must be at least 1.")
-    if examples and trained.is_new:
-        raise UserError("The examples behind a run's scores need the data that it was trained on.")
-    if trained.task == "forecast":
-        return (forecasts.forecast_examples if examples else forecasts.next_steps)(trained)
-    if trained.task != "link":
-        return labels.predict_labels(trained)
-    if pairs is None:
-        return links.link_examples(trained) if examples else links.new_links(trained, top)
-    pairs = np.asarray(pairs, np.int64)
-    if (
-        pairs.ndim != 2
-        or len(pairs) != 2
-        or not pairs.size
-        or not 0 <= pairs.min() <= pairs.max() < trained.data.num_nodes
-    ):
-        raise UserError(
-            f"pairs must be [2, P], with at least one pair, of nodes from 0 to {trained.data.num_nodes - 1}."
-        )
-    return links.score_pairs(trained, np.ascontiguousarray(pairs.T))
+def _config_for(data: Dataset | None, overrides: Sequence[str], composer: Composer) -> JobConfig:
+    if data is None:
+        config = composer.compose(overrides)
+    else:
+        config = composer.compose([*_implied_by(data, overrides, composer), *overrides])
+        if config.names.dataset != "memory":
+            raise UserError("Give either the data or dataset=NAME, not both.")
+    if config.tune:
+        raise UserError("train() makes one job. Run a search from the command line.")
+    return config
+
+
+def _implied_by(data: Dataset, overrides: Sequence[str], composer: Composer) -> list[str]:
+    """The task follows from the labels, unless a model or an experiment has chosen another than the default."""
+    groups = [override for override in overrides if composer.is_group(override)]
+    chosen = composer.compose(["dataset=memory", *groups]).task
+    if chosen.labels_on != "node":
+        return ["dataset=memory"]
+    task = task_for(data.labels.level if data.labels else None, has_series=data.series is not None)
+    return ["dataset=memory", f"task={task}"]
+
+
+def _plan(config: JobConfig, overrides: Sequence[str], composer: Composer) -> JobFolder:
+    about_hydra = list(filter(is_about_hydra, overrides))
+    for override in about_hydra:
+        if key_of(override) != "hydra.run.dir":
+            raise UserError(f"train() is no Hydra application, so it cannot take {override}. Use the command line.")
+    if not about_hydra:
+        return plan_job(config.as_tree())
+    folder = composer.load([*config.overrides, *about_hydra]).hydra.run.dir
+    return plan_job_in(Path(folder), config.as_tree())
 
 
 def _note_printer() -> Listener:
     """A caller must learn, as a user of the command does, of a column that was left out or a split that was drawn."""
     printed = set()
 
-    def listen(message: Epoch | Note | Finished) -> None:
+    def listen(message: Message) -> None:
         if isinstance(message, Note) and message.text not in printed:
             printed.add(message.text)
             print(message.text, file=sys.stderr)

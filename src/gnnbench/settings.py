@@ -6,8 +6,8 @@ A component declares its options, with their types, ranges and defaults, in one 
 
 import inspect
 import pkgutil
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Annotated, Any, ClassVar
 
 from pydantic import (
@@ -16,6 +16,7 @@ from pydantic import (
     Field,
     SerializerFunctionWrapHandler,
     ValidatorFunctionWrapHandler,
+    create_model,
     model_serializer,
     model_validator,
 )
@@ -38,7 +39,7 @@ COMPONENTS: dict[str, type["Component"]] = {}  # gnnbench's own, by `_target_`
 class Settings(BaseModel):
     """A section of a config, checked and read-only."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, defer_build=True, protected_namespaces=())
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, protected_namespaces=())
 
 
 class Component(Settings):
@@ -51,6 +52,7 @@ class Component(Settings):
     model_config = ConfigDict(extra="allow")
 
     target: ClassVar[str] = ""  # set by each of gnnbench's own components
+    familiar_options: ClassVar[dict[str, Any]] = {}  # the types of options that other people's targets often have
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -83,15 +85,29 @@ class Component(Settings):
             own_class = COMPONENTS.get(section["_target_"])
             if own_class is not None and not issubclass(own_class, cls):
                 raise ValueError(f"{own_class.target} is another kind of component")
-            return own_class.model_validate(section) if own_class else validate(section)
+            return own_class.model_validate(section) if own_class else validate(cls._checked(section))
         options = {key: value for key, value in section.items() if key not in ("_target_", "_partial_")}
         for key in options.keys() - cls.model_fields.keys():
             raise UserError(f"{cls.target} has no option '{key}'.{did_you_mean(key, cls.model_fields)}")
         return validate(options)
 
+    @classmethod
+    def _checked(cls, section: Tree) -> Tree:
+        """Check the familiar options that the section has. Their values stay as they were typed."""
+        present = tuple(key for key in cls.familiar_options if key in section)
+        if present:
+            _checker(cls, present).model_validate({key: section[key] for key in present})
+        return section
+
     @model_serializer(mode="wrap")
     def _with_target(self, serialize: SerializerFunctionWrapHandler) -> Tree:
         return {"_target_": self.target_name} | serialize(self)
+
+
+@cache
+def _checker(component: type[Component], keys: tuple[str, ...]) -> type[Settings]:
+    fields: dict[str, Any] = {key: (component.familiar_options[key], ...) for key in keys}
+    return create_model("FamiliarOptions", __base__=Settings, **fields)
 
 
 def import_target(name: str) -> Callable[..., Any]:
@@ -100,6 +116,15 @@ def import_target(name: str) -> Callable[..., Any]:
     except (ImportError, AttributeError, ValueError) as error:
         advice = "Your own file belongs in the current folder."
         raise UserError(f"Cannot import _target_={name}: {error}. {advice}") from error
+
+
+def targets_in(value: object) -> Iterator[str]:
+    """Every `_target_` in a tree."""
+    if isinstance(value, dict) and "_target_" in value:
+        yield str(value["_target_"])
+    if isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from targets_in(child)
 
 
 def bind(section: Tree) -> partial[Any]:

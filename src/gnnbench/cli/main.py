@@ -3,24 +3,40 @@
 import importlib
 import io
 import sys
+from bdb import BdbQuit
+from pathlib import Path
 
+from gnnbench.debugging import wants_tracebacks
 from gnnbench.errors import UserError
-from gnnbench.machine import torchrun_place
+from gnnbench.machine import claim_process, torchrun_place
 
 COMMANDS = ("inspect", "predict", "report", "reproduce", "resume")
 
 
+def command_line() -> None:
+    """The entry of `python -m gnnbench`, and of the script `gnnbench`."""
+    claim_process()
+    if str(Path.cwd()) not in sys.path:  # where a user's own files are
+        sys.path.append(str(Path.cwd()))
+    sys.exit(main(sys.argv[1:]))
+
+
 def main(arguments: list[str]) -> int:
-    name, rest = (arguments[0], arguments[1:]) if arguments and arguments[0] in COMMANDS else ("train", arguments)
+    """Returns the exit code."""
+    command = "train"
+    if arguments and arguments[0] in COMMANDS:
+        command, *arguments = arguments
     _escape_unprintable_characters()
     if torchrun_place().rank > 0:  # rank 0 speaks for all
         sys.stdout = io.StringIO()
     try:
-        importlib.import_module(f"gnnbench.cli.{name}").main(rest)
+        importlib.import_module(f"gnnbench.cli.{command}").main(arguments)
     except (UserError, OSError) as error:
+        if wants_tracebacks():
+            raise
         print(f"Error: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, BdbQuit):
         return 130
     return 0
 

@@ -6,25 +6,25 @@ python -m gnnbench predict RUN_DIR --out new.csv dataset.nodes=new_nodes.csv dat
 
 from pathlib import Path
 
-from gnnbench.cli.arguments import TRUST, parser, show_notes
+from gnnbench.cli.arguments import TRUST_HELP, new_parser, show_notes
 from gnnbench.machine import importing
 from gnnbench.runs.folder import find_jobs, finished_job
 from gnnbench.runs.protect import check_outputs
 
 
 def main(arguments: list[str]) -> None:
-    reader = parser("predict", __doc__)
-    reader.add_argument("folder", type=Path, metavar="RUN_DIR")
-    reader.add_argument("overrides", nargs="*", metavar="key=value", help="new files, or a device")
-    reader.add_argument("--out", type=Path, default=Path("predictions.csv"), metavar="FILE", help=".csv or .parquet")
-    reader.add_argument("--seed", type=int, help="use this run alone")
-    reader.add_argument("--pairs", type=Path, metavar="FILE", help="links: score these pairs of ids")
-    reader.add_argument("--top", type=int, default=10, metavar="K", help="links: list this many new ones for each node")
-    reader.add_argument("--examples", action="store_true", help="links and forecasts: write what the run was scored on")
-    reader.add_argument("--embeddings", type=Path, metavar="FILE", help="also write the last hidden states")
-    reader.add_argument("--projector", action="store_true", help="also leave them for TensorBoard's projector")
-    reader.add_argument("--trust", action="store_true", help=TRUST)
-    args = reader.parse_intermixed_args(arguments)
+    parser = new_parser("predict", __doc__)
+    parser.add_argument("folder", type=Path, metavar="RUN_DIR")
+    parser.add_argument("overrides", nargs="*", metavar="key=value", help="new files, or a device")
+    parser.add_argument("--out", type=Path, default=Path("predictions.csv"), metavar="FILE", help=".csv or .parquet")
+    parser.add_argument("--seed", type=int, help="use this run alone")
+    parser.add_argument("--pairs", type=Path, metavar="FILE", help="links: score these pairs of ids")
+    parser.add_argument("--top", type=int, default=10, metavar="K", help="links: list this many new ones for each node")
+    parser.add_argument("--examples", action="store_true", help="links and forecasts: write what the run was scored on")
+    parser.add_argument("--embeddings", type=Path, metavar="FILE", help="also write the last hidden states")
+    parser.add_argument("--projector", action="store_true", help="also leave them for TensorBoard's projector")
+    parser.add_argument("--trust", action="store_true", help=TRUST_HELP)
+    args = parser.parse_intermixed_args(arguments)
     show_notes()
     job = finished_job(args.folder)
 
@@ -32,14 +32,17 @@ def main(arguments: list[str]) -> None:
         from gnnbench import api
         from gnnbench.data.files import read_pairs
         from gnnbench.predict.embeddings import embeddings, write_projector
-        from gnnbench.predict.tables import check_name, write_table
+        from gnnbench.predict.request import Request
+        from gnnbench.predict.table import prediction_table
+        from gnnbench.predict.writing import check_name, write_table
 
     trained = api.load(job.path, *args.overrides, trust=args.trust).trained(seed=args.seed)
     for out in filter(None, (args.out, args.embeddings)):
         check_name(out)
-    check_outputs([args.out, args.embeddings], find_jobs(args.folder), [trained.config], [args.pairs])
+    check_outputs([args.out, args.embeddings], find_jobs(args.folder), [trained.config.as_tree()], [args.pairs])
     states = embeddings(trained) if args.embeddings else None
-    columns = api.predict(trained, args.pairs and read_pairs(args.pairs, trained.data), args.top, args.examples)
+    pairs = read_pairs(args.pairs, trained.data) if args.pairs else None
+    columns = prediction_table(trained, Request(pairs, args.top, args.examples))
     write_table(columns, args.out)
     print(f"Wrote {len(columns['id']):,} rows to {args.out}")
     if states is not None:

@@ -1,20 +1,25 @@
 """Progress bars on a terminal, and plain lines in a pipe."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
 from rich.table import Column
 
-from gnnbench.runs.folder import read_json
-from gnnbench.runs.messages import Epoch, Finished, Note, Unit
+from gnnbench.runs.files import read_json
+from gnnbench.runs.messages import Epoch, Finished, Message, RunId
 
 
 class Display:
-    def __init__(self, root: Path, total: int) -> None:
-        self.root, self.total, self.done = root, total, 0
+    """A listener that shows the messages of `num_runs` runs."""
+
+    def __init__(self, root: Path, num_runs: int) -> None:
+        self.root = root
+        self.num_runs = num_runs
+        self.num_finished = 0
         self.console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self.has_bars = self.console.is_terminal
         self.bars = Progress(
             TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, max_width=36)),
             BarColumn(20),
@@ -25,51 +30,55 @@ class Display:
             transient=True,
             redirect_stdout=False,
             redirect_stderr=False,
-            disable=not self.console.is_terminal,
+            disable=not self.has_bars,
         )
-        self.overall = self.bars.add_task("runs", total=total, text="", visible=total > 1)
-        self.rows: dict[Unit, TaskID] = {}
-        self.notes: set[str] = set()
+        self.overall_bar = self.bars.add_task("runs", total=num_runs, text="", visible=num_runs > 1)
+        self.bar_of_run: dict[RunId, TaskID] = {}
+        self.notes_shown: set[str] = set()
 
     def __enter__(self) -> Self:
         self.bars.start()
         return self
 
-    def __exit__(self, *_: Any) -> None:
-        if not self.bars.disable:
+    def __exit__(self, *exception: object) -> None:
+        if self.has_bars:
             self.bars.stop()
 
-    def __call__(self, message: Epoch | Note | Finished) -> None:
+    def __call__(self, message: Message) -> None:
         if isinstance(message, Epoch):
-            self._epoch(message)
+            self._show_epoch(message)
         elif isinstance(message, Finished):
-            self._finished(message)
-        elif message.text not in self.notes:  # every worker says the same about the data
-            self.notes.add(message.text)
+            self._show_finished(message)
+        elif message.text not in self.notes_shown:  # every worker says the same about the data
+            self.notes_shown.add(message.text)
             self.console.print(message.text)
 
-    def _epoch(self, message: Epoch) -> None:
-        if message.unit not in self.rows:
-            self.rows[message.unit] = self.bars.add_task(self._name(message.unit), total=message.epochs, text="")
-        self.bars.update(self.rows[message.unit], completed=message.epoch, text=message.text, refresh=True)
-        if self.bars.disable and self.total == 1 and message.milestone:
-            self.console.print(f"epoch {message.epoch}/{message.epochs}  {message.text}")
+    def _show_epoch(self, message: Epoch) -> None:
+        run = message.run
+        if run not in self.bar_of_run:
+            self.bar_of_run[run] = self.bars.add_task(self._name(run), total=message.max_epochs, text="")
+        self.bars.update(self.bar_of_run[run], completed=message.epoch, text=message.text, refresh=True)
+        if not self.has_bars and self.num_runs == 1 and message.is_milestone:
+            self.console.print(f"epoch {message.epoch}/{message.max_epochs}  {message.text}")
 
-    def _finished(self, message: Finished) -> None:
-        self.done += 1
-        if message.unit in self.rows:
-            self.bars.remove_task(self.rows.pop(message.unit))
-        self.bars.update(self.overall, completed=self.done, refresh=True)
-        if self.total > 1 and (self.bars.disable or message.error):
-            self.console.print(f"[{self.done}/{self.total}] {self._name(message.unit)}: {_outcome(message)}")
+    def _show_finished(self, message: Finished) -> None:
+        self.num_finished += 1
+        if message.run in self.bar_of_run:
+            self.bars.remove_task(self.bar_of_run.pop(message.run))
+        self.bars.update(self.overall_bar, completed=self.num_finished, refresh=True)
+        if self.num_runs > 1 and (message.error or not self.has_bars):
+            self.console.print(f"[{self.num_finished}/{self.num_runs}] {self._name(message.run)}: {_outcome(message)}")
 
-    def _name(self, unit: Unit) -> str:
-        return f"seed {unit.seed}" if unit.job.path == self.root else f"{unit.job.path.name} seed {unit.seed}"
+    def _name(self, run: RunId) -> str:
+        if run.job.path == self.root:
+            return f"seed {run.seed}"
+        return f"{run.job.path.name} seed {run.seed}"
 
 
 def _outcome(message: Finished) -> str:
     if message.error:
         return "failed"
-    record = read_json(message.unit.job.run(message.unit.seed).path / "run.json")
-    score = record["run"]["val"][record["metric"]]
-    return f"val {record['metric']} {'undefined' if score is None else f'{score:.4f}'}"
+    saved = read_json(message.run.folder.path / "run.json")
+    metric = saved["metric"]
+    score = saved["run"]["val"][metric]
+    return f"val {metric} undefined" if score is None else f"val {metric} {score:.4f}"

@@ -1,137 +1,195 @@
-"""Compose configs with Hydra, once for each choice of groups however many values are swept."""
+"""Compose configs outside `@hydra.main`: for a sweep's or a study's jobs, the Python API and the other commands.
+
+Hydra takes a tenth of a second for one config, so it composes once for each choice of groups.
+"""
 
 import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, cast
 
-import platformdirs
-from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra._internal.utils import create_config_search_path
-from hydra.core.override_parser.types import Override
-from hydra.core.plugins import Plugins
-from hydra.core.utils import setup_globals
-from hydra.errors import HydraException, MissingConfigException
+import hydra
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import ConfigCompositionException, HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from omegaconf.errors import OmegaConfBaseException
 from omegaconf.resolvers import oc
 from packaging.version import Version
 from yaml import YAMLError
 
-from gnnbench.config.overrides import apply, first_choice, make_paths_absolute, parse
-from gnnbench.config.rules import LISTS, check
+from gnnbench.config import defaults
+from gnnbench.config.job import JobConfig, Names
+from gnnbench.config.messages import suggest_key
+from gnnbench.config.overrides import first_value, is_about_hydra, parse, refuse_sweeps
+from gnnbench.config.resolve import resolve
+from gnnbench.config.search import ConfigSearch
 from gnnbench.errors import UserError, did_you_mean
-from gnnbench.runs.migrations import FORMAT
+from gnnbench.runs.settings import flatten
+from gnnbench.settings import Tree
 
-GROUPS = ("dataset", "model", "task", "split", "optimizer", "scheduler", "loader", "experiment", "tune")
+GROUPS = tuple(Names.model_fields)
+COMPOSITION_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
 
-if not isinstance(version.getbase(), Version):  # a Python caller may have chosen one
-    version.setbase("1.3")
-setup_globals()
-OmegaConf.register_new_resolver("gnnbench.cache_dir", lambda: platformdirs.user_cache_dir("gnnbench"), replace=True)
+
+class _Composed(NamedTuple):
+    job: DictConfig  # without the `hydra` section
+    choices: dict[str, str | None]
+
+
+class Composer:
+    def __init__(self, search: ConfigSearch | None = None, cwd: Path | None = None) -> None:
+        self.search = search or ConfigSearch()
+        self.cwd = cwd or Path.cwd()
+        self.loader = _new_loader(self.search)
+        self._by_structure: dict[tuple[str, ...], _Composed] = {}
+        self._is_group: dict[str, bool] = {}
+
+    def compose(self, arguments: Sequence[str]) -> JobConfig:
+        """One job's config."""
+        refuse_sweeps(arguments)
+        arguments = [str(parse(argument).input_line) for argument in arguments]
+        values = self._plain_values(arguments)
+        structure = tuple(parse(a).get_key_element() if a in values else a for a in arguments)
+        if structure not in self._by_structure:
+            whole = self.load(arguments)
+            if refers_to_hydra(whole):
+                return resolve_with_hydra(whole, self.cwd)
+            self._by_structure[structure] = _without_hydra(whole)
+        job, choices = self._by_structure[structure]
+        job = copy.deepcopy(job)
+        for override in map(parse, values):
+            OmegaConf.update(job, override.key_or_group, override.value(), merge=False)
+        return resolve(job, choices, [a for a in arguments if not is_about_hydra(a)], self.cwd)
+
+    def compose_first(self, arguments: Sequence[str]) -> JobConfig:
+        """The config with the first value of each sweep."""
+        return self.compose([first_value(argument, self.loader) for argument in arguments])
+
+    def load(self, arguments: Sequence[str]) -> DictConfig:
+        """Hydra's own composition, with its errors put into plain words."""
+        try:
+            return self._load(arguments)
+        except MissingConfigException as error:
+            raise self._no_such_option(error) from error
+        except COMPOSITION_ERRORS as error:
+            if isinstance(error, ConfigCompositionException):
+                self._check_keys_exist(arguments)
+            raise UserError(f"Cannot compose the config: {str(error) or error.__cause__}") from error
+
+    def options(self, group: str) -> list[str]:
+        return [option for option in self.loader.get_group_options(group) if option != "stack"]
+
+    def is_group(self, argument: str) -> bool:
+        override = parse(argument)
+        key = override.key_or_group
+        if key not in self._is_group:
+            self._is_group[key] = "." not in key and bool(self.loader.get_group_options(key))
+        return self._is_group[key] and not isinstance(override.value(), dict)
+
+    def _load(self, arguments: Sequence[str]) -> DictConfig:
+        with self.search.active():
+            return self.loader.load_configuration(self.search.config_name, list(arguments), RunMode.RUN)
+
+    def _plain_values(self, arguments: Sequence[str]) -> list[str]:
+        """The arguments that only give a key a value, which can be done again without Hydra."""
+        overrides = [parse(argument) for argument in arguments]
+        if any(override.is_delete() or isinstance(override.value(), dict) for override in overrides):
+            return []  # their order matters
+        return [argument for argument in arguments if not is_about_hydra(argument) and not self.is_group(argument)]
+
+    def _no_such_option(self, error: MissingConfigException) -> UserError:
+        group, _, option = str(error.missing_cfg_file).rpartition("/")
+        if not group:
+            return UserError(f"There is no config '{option}' in {', '.join(map(str, self.search.folders)) or 'conf'}.")
+        options = self.options(group)
+        hint = did_you_mean(option, options)
+        if group == "hydra/launcher" and not hint:
+            package = "submitit" if "submitit" in option else option
+            hint = f" It may need: pip install hydra-{package}-launcher"
+        return UserError(f"There is no {group}={option}.{hint} Choose from: {', '.join(options)}.")
+
+    def _check_keys_exist(self, arguments: Sequence[str]) -> None:
+        groups = [argument for argument in arguments if self.is_group(argument)]
+        try:
+            whole = self._load([argument for argument in groups if is_about_hydra(argument)])
+            if "cwd" in whole and (changed := [argument for argument in groups if not is_about_hydra(argument)]):
+                raise UserError(
+                    f"A saved config has no groups left to choose in, so {changed[0]} cannot change it. "
+                    f"Start from its command instead: python -m gnnbench {' '.join([*whole.overrides, *changed])}"
+                )
+            whole = self._load(groups)
+        except COMPOSITION_ERRORS:
+            return
+        names = whole.get("names") or whole.hydra.runtime.choices
+        keys = list(flatten(cast(Tree, OmegaConf.to_container(_without_hydra(whole).job))))
+        for override in (parse(argument) for argument in arguments if argument not in groups):
+            key = override.key_or_group
+            exists = any(known == key or known.startswith(f"{key}.") for known in keys)
+            if exists or override.is_add() or override.is_force_add() or key.startswith("hydra"):
+                continue
+            where = ", ".join(f"{group}={names.get(group)}" for group in ("model", "dataset", "task"))
+            hint = suggest_key(key, [*keys, *GROUPS]) or f" To add it, type +{key}."
+            raise UserError(f"There is no setting {key} with {where}.{hint}")
+
+
+def refers_to_hydra(whole: DictConfig) -> bool:
+    """Whether a setting of the job reads one of Hydra's, as `${hydra:job.num}` does."""
+    tree = cast(Tree, OmegaConf.to_container(whole))
+    return "${hydra" in str({key: value for key, value in tree.items() if key != "hydra"})
+
+
+def resolve_with_hydra(whole: DictConfig, cwd: Path) -> JobConfig:
+    """Resolve a config that still has its `hydra` section, which its interpolations may read."""
+    current = HydraConfig.instance()
+    before = current.cfg
+    current.set_config(whole)
+    try:
+        job, choices = _without_hydra(whole)
+        return resolve(job, choices, task_overrides(whole.hydra), cwd)
+    finally:
+        current.cfg = before
+
+
+def task_overrides(hydra_section: DictConfig) -> list[str]:
+    """The job's own overrides as they were typed, with no interpolation resolved."""
+    typed = cast(list[str], OmegaConf.to_container(hydra_section.overrides.task))
+    return [argument for argument in typed if argument != defaults.USE_OUR_RUNTIME]
+
+
+def _without_hydra(whole: DictConfig) -> _Composed:
+    job = copy.deepcopy(whole)
+    with open_dict(job):
+        del job["hydra"]
+    return _Composed(job, dict(whole.hydra.runtime.choices))
+
+
+def _new_loader(search: ConfigSearch) -> ConfigLoader:
+    """A loader of our own, which leaves alone any Hydra application that is running in this process."""
+    defaults.register()
+    running = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    base = hydra.version.getbase()
+    try:
+        with search.active():
+            hydra.initialize(version_base=str(base) if isinstance(base, Version) else "1.3", config_path=None)
+            return GlobalHydra.instance().config_loader()
+    finally:
+        GlobalHydra.instance().hydra = running
 
 
 @contextmanager
 def environment_hidden() -> Iterator[None]:
     """For settings that a stranger wrote: `${oc.env:NAME}` would copy a secret into files that go back to them."""
 
-    def data_dir_only(name: str, *default: str) -> str | None:
-        if name != "GNNBENCH_DATA":
-            raise UserError(f"This folder's settings read the variable {name}. If you trust it, add --trust.")
-        return oc.env(name, *default)
+    def refuse(name: str, *default: str) -> str:
+        raise UserError(f"This folder's settings read the variable {name}. If you trust it, add --trust.")
 
-    OmegaConf.register_new_resolver("oc.env", data_dir_only, replace=True)
+    OmegaConf.register_new_resolver("oc.env", refuse, replace=True)
     try:
         yield
     finally:
         OmegaConf.register_new_resolver("oc.env", oc.env, replace=True)
-
-
-class Composer:
-    def __init__(self, config_dirs: Sequence[Path] = (), cwd: Path | None = None) -> None:
-        self.cwd = cwd or Path.cwd()
-        search_path = create_config_search_path("pkg://gnnbench.conf")
-        for folder in config_dirs:
-            if not folder.is_dir():
-                raise UserError(f"--config-dir {folder} is not a folder.")
-            search_path.prepend("user", f"file://{folder.resolve()}")  # so that it wins over a built-in's name
-        Plugins.instance()
-        self.loader = ConfigLoaderImpl(search_path)
-        self._by_groups: dict[tuple[str, ...], DictConfig] = {}
-
-    def expand(self, arguments: Sequence[str], multirun: bool) -> list[list[str]]:
-        """The overrides of each job."""
-        overrides = [parse(argument, self.loader) for argument in arguments]
-        for override in overrides:
-            if override.is_sweep_override() and not multirun:
-                raise UserError(
-                    f"{override.input_line} is a sweep. Add -m to run it, or quote a value that has a comma."
-                )
-            if override.is_sweep_override() and not override.is_discrete_sweep():
-                raise UserError(f"{override.input_line} is a range to search. Add tune=optuna, or list its values.")
-        swept = [override for override in overrides if override.is_sweep_override()]
-        fixed = [str(override.input_line) for override in overrides if not override.is_sweep_override()]
-        return [fixed + job for job in BasicSweeper.split_arguments(swept, None)[0]]
-
-    def compose(self, arguments: Sequence[str]) -> dict[str, Any]:
-        """One job's resolved and checked config."""
-        groups = tuple(argument for argument in arguments if self._is_group(parse(argument)))
-        try:
-            if groups not in self._by_groups:
-                self._by_groups[groups] = self._with_groups(groups)
-            tree = copy.deepcopy(self._by_groups[groups])
-            for argument in arguments:
-                if argument not in groups:
-                    apply(parse(argument), tree)
-            config: Any = OmegaConf.to_container(tree, resolve=True, throw_on_missing=True)
-        except MissingMandatoryValue as error:
-            raise UserError(f"{error.full_key} needs a value.") from error
-        except MissingConfigException as error:
-            group, _, option = str(error.missing_cfg_file).rpartition("/")
-            options = self.options(group)
-            raise UserError(
-                f"There is no {group}={option}.{did_you_mean(option, options)} Choose from: {', '.join(options)}."
-            ) from error
-        except (HydraException, OmegaConfBaseException, YAMLError) as error:
-            raise UserError(f"Cannot compose the config: {str(error) or error.__cause__}") from error
-        check(config)
-        for key, section in LISTS.items():
-            config[section] = {name: config[section][name] for name in config[key]}
-        del config["usual"], config["fits"]
-        make_paths_absolute(config, self.cwd)
-        return (
-            {"format": FORMAT}
-            | config
-            | {"tune": config.get("tune"), "overrides": list(arguments), "cwd": str(self.cwd)}
-        )
-
-    def compose_first(self, arguments: Sequence[str]) -> dict[str, Any]:
-        """The config with the first value of each sweep."""
-        return self.compose([first_choice(parse(argument, self.loader)) for argument in arguments])
-
-    def options(self, group: str) -> list[str]:
-        return [option for option in self.loader.get_group_options(group) if option not in ("stack", "usual")]
-
-    def _is_group(self, override: Override) -> bool:
-        return self.loader.repository.group_exists(override.key_or_group) and not isinstance(override.value(), dict)
-
-    def _with_groups(self, groups: tuple[str, ...]) -> DictConfig:
-        """Compose twice: once to learn what is usual for the chosen groups, and again with that filled in."""
-        first = self.loader.load_configuration("config", list(groups), RunMode.RUN)
-        chosen = {
-            group: option for group, option in first.hydra.runtime.choices.items() if option not in (None, "usual")
-        }
-        task = chosen.get("task", first.usual.task)
-        usual = {"task": task, **first.usual.get(task, first.usual.node)}
-        added = [f"{group}={usual[group]}" for group in ("task", "model", "split", "loader") if group not in chosen]
-        tree = self.loader.load_configuration("config", [*groups, *added], RunMode.RUN)
-        with open_dict(tree):
-            tree.names = {group: tree.hydra.runtime.choices[group] for group in GROUPS}
-            tree.names.experiment = None if tree.names.experiment == "none" else tree.names.experiment
-            tree.usual[task] = usual
-            del tree["hydra"]
-        return tree

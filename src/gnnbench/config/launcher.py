@@ -1,24 +1,24 @@
-"""Hydra's launcher plugins, such as submitit's for Slurm."""
+"""Hydra's launcher plugins, such as submitit's for Slurm and joblib's."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Self, cast
 
-from hydra._internal.callbacks import Callbacks
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
-from hydra.errors import HydraException
+from hydra.experimental.callback import Callback
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 
 from gnnbench.config.compose import Composer
-from gnnbench.errors import UserError
+from gnnbench.config.overrides import literal
+from gnnbench.settings import Tree
 
 SUBMITIT_CLUSTERS = {
     "hydra_plugins.hydra_submitit_launcher.submitit_launcher.SlurmLauncher": "slurm",
     "hydra_plugins.hydra_submitit_launcher.submitit_launcher.LocalLauncher": "local",
 }
+SWEEP_DIR = "${hydra.sweep.dir}"
 
 
 @dataclass(frozen=True)
@@ -27,51 +27,60 @@ class SubmititSettings:
 
     cluster: str
     log_folder: str
-    executor_options: dict[str, Any]
-    task_options: dict[str, Any]
+    executor_options: Tree
+    task_options: Tree
 
 
-def compose_launcher(overrides: Sequence[str]) -> tuple[Composer, DictConfig]:
-    composer = Composer()
-    try:
-        return composer, composer.loader.load_configuration(None, list(overrides), RunMode.MULTIRUN)
-    except HydraException as error:
-        reason = str(error).partition("\n")[0]
-        raise UserError(f"{reason}\nSlurm needs the submitit launcher: pip install hydra-submitit-launcher") from error
+@dataclass(frozen=True)
+class Launcher:
+    """A launcher other than Hydra's basic one, for which gnnbench's own workers stand in."""
+
+    options: Tree  # the section `hydra.launcher`, resolved except for the sweep's folder
+
+    @classmethod
+    def chosen_in(cls, section: DictConfig) -> Self | None:
+        if section["_target_"].endswith(".BasicLauncher"):
+            return None
+        written = cast(Tree, OmegaConf.to_container(section))
+        return cls({key: value if SWEEP_DIR in str(value) else _plain(section[key]) for key, value in written.items()})
+
+    @classmethod
+    def from_overrides(cls, overrides: Sequence[str]) -> Self | None:
+        return cls.chosen_in(Composer().load(overrides).hydra.launcher) if overrides else None
+
+    @property
+    def is_submitit(self) -> bool:
+        return self.options["_target_"] in SUBMITIT_CLUSTERS
+
+    def submitit_settings(self, folder: Path) -> SubmititSettings:
+        from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
+
+        options = dict(self.options)
+        cluster = SUBMITIT_CLUSTERS[options.pop("_target_")]
+        log_folder = options.pop("submitit_folder").replace(SWEEP_DIR, str(folder.absolute()))
+        executor_options = {}
+        if "max_num_timeout" in options:
+            executor_options[f"{cluster}_max_num_timeout"] = options.pop("max_num_timeout")
+        for_any_cluster = {field.name for field in fields(BaseQueueConf)}
+        task_options = {key if key in for_any_cluster else f"{cluster}_{key}": value for key, value in options.items()}
+        return SubmititSettings(cluster, log_folder, executor_options, task_options)
+
+    def call_each(self, function: Callable[[int], None], count: int, folder: Path) -> None:
+        """Have the launcher call `function(0)` to `function(count - 1)` wherever it does, and wait for them."""
+        loader = Composer().loader
+        overrides = [f"hydra.sweep.dir={literal(str(folder.absolute()))}", "hydra.output_subdir=null"]
+        overrides += ["hydra/job_logging=none", "hydra/hydra_logging=none"]
+        config = loader.load_configuration(None, overrides, RunMode.MULTIRUN)
+        with open_dict(config.hydra):
+            config.hydra.launcher = self.options
+
+        def task(job: DictConfig) -> None:
+            function(job.number)
+
+        context = HydraContext(loader, Callback())  # type: ignore[arg-type]  # a callback that does nothing
+        launcher = Plugins.instance().instantiate_launcher(hydra_context=context, task_function=task, config=config)
+        launcher.launch([[f"+number={number}"] for number in range(count)], initial_job_idx=0)
 
 
-def submitit_settings(overrides: Sequence[str], folder: Path) -> SubmititSettings | None:
-    """None if the overrides choose a launcher of another kind."""
-    _, config = _compose_in(folder, overrides)
-    cluster = SUBMITIT_CLUSTERS.get(config.hydra.launcher._target_)
-    if cluster is None:
-        return None
-    from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
-
-    options: Any = OmegaConf.to_container(config.hydra.launcher, resolve=True)
-    del options["_target_"]
-    log_folder = options.pop("submitit_folder")
-    executor_options = {}
-    if "max_num_timeout" in options:
-        executor_options[f"{cluster}_max_num_timeout"] = options.pop("max_num_timeout")
-    for_any_cluster = {field.name for field in fields(BaseQueueConf)}
-    task_options = {key if key in for_any_cluster else f"{cluster}_{key}": value for key, value in options.items()}
-    return SubmititSettings(cluster, log_folder, executor_options, task_options)
-
-
-def launch_each(function: Callable[[int], None], count: int, overrides: Sequence[str], folder: Path) -> None:
-    """Have the launcher call `function(0)` to `function(count - 1)` wherever it does, and wait for them."""
-    composer, config = _compose_in(folder, overrides)
-
-    def task(job: Any) -> None:
-        function(job.number)
-
-    context = HydraContext(composer.loader, Callbacks(config))
-    launcher = Plugins.instance().instantiate_launcher(hydra_context=context, task_function=task, config=config)
-    launcher.launch([[f"+number={number}"] for number in range(count)], initial_job_idx=0)
-
-
-def _compose_in(folder: Path, overrides: Sequence[str]) -> tuple[Composer, DictConfig]:
-    not_interpolated = str(folder.absolute()).replace("${", r"\${")
-    quoted = QuotedString(not_interpolated, Quote.single).with_quotes()
-    return compose_launcher([*overrides, f"hydra.sweep.dir={quoted}", "hydra.output_subdir=null"])
+def _plain(value: object) -> object:
+    return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value

@@ -1,25 +1,20 @@
-"""Read `key=value` arguments with Hydra's grammar, and apply them."""
+"""Read `key=value` arguments with Hydra's grammar, and expand the sweeps among them."""
 
-import copy
+import itertools
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
-from typing import Any
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, Override, Quote, QuotedString
 from hydra.errors import HydraException, OverrideParseException
-from omegaconf import DictConfig, OmegaConf
 
-from gnnbench.config.rules import KINDS, Count, check_values
-from gnnbench.errors import UserError, did_you_mean
-from gnnbench.runs.settings import flatten
+from gnnbench.errors import UserError
 
 
 @cache
-def parse(argument: str, loader: ConfigLoaderImpl | None = None) -> Override:
-    """Only `glob(...)` needs the `loader`."""
+def parse(argument: str, loader: ConfigLoader | None = None) -> Override:
+    """Only `glob(...)` needs the `loader`. The result's `input_line` is in a form that Hydra accepts."""
     try:
         return OverridesParser.create(loader).parse_overrides([argument])[0]
     except OverrideParseException as error:
@@ -34,75 +29,56 @@ def parse(argument: str, loader: ConfigLoaderImpl | None = None) -> Override:
     return parse(f"{key}={QuotedString(value, Quote.single).with_quotes()}", loader)
 
 
-def first_choice(override: Override) -> str:
-    """An argument that is no sweep."""
+def literal(text: str) -> str:
+    """Any text as the value of an override, with nothing in it interpreted."""
+    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
+
+
+def key_of(argument: str) -> str:
+    return parse(argument).key_or_group
+
+
+def is_about_hydra(argument: str) -> bool:
+    return key_of(argument).startswith(("hydra.", "hydra/"))
+
+
+def is_sweep(argument: str) -> bool:
+    return parse(argument).is_sweep_override()
+
+
+def last_of_each_key(arguments: Sequence[str]) -> list[str]:
+    """Where a key is given twice, the later value wins."""
+    return list({parse(argument).get_key_element(): argument for argument in arguments}.values())
+
+
+def first_value(argument: str, loader: ConfigLoader) -> str:
+    """The argument itself, or for a sweep the same key with its first value."""
+    override = parse(argument, loader)
     if not override.is_sweep_override():
         return str(override.input_line)
     sweep = override.value()
-    if isinstance(sweep, IntervalSweep) and KINDS.get(override.key_or_group) == Count and type(sweep.start) is float:
-        raise UserError(f"{override.key_or_group} is a whole number: give range(FIRST,LAST + 1), or a list.")
     value = sweep.start if isinstance(sweep, IntervalSweep) else next(override.sweep_string_iterator(), "")
     return f"{override.get_key_element()}={value}"
 
 
-def split_launcher(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The arguments about the jobs, and those about Hydra's launcher."""
-    launcher = [argument for argument in arguments if argument.lstrip("+").startswith(("hydra/", "hydra."))]
-    for argument in launcher:
-        if argument.lstrip("+")[6:14] != "launcher":
-            raise UserError(
-                f"Of Hydra's own settings only the launcher's are read, not {argument}. To choose the folder, "
-                "use output_dir."
-            )
-    return [argument for argument in arguments if argument not in launcher], launcher
+def refuse_sweeps(arguments: Sequence[str]) -> None:
+    for argument in filter(is_sweep, arguments):
+        raise UserError(f"{argument} is a sweep. Add -m to run it, or quote a value that has a comma.")
 
 
-def apply(override: Override, tree: DictConfig) -> None:
-    key = override.key_or_group
-    adds_option = (override.is_add() or override.is_force_add()) and "." in key
-    if not adds_option and OmegaConf.select(tree, key, default=..., throw_on_resolution_failure=False) is ...:
-        keys = [*flatten(OmegaConf.to_container(tree)), *tree.names]  # type: ignore[arg-type]
-        if key not in keys:  # it may be there, waiting for a value
-            where = f"with model={tree.names.model}, dataset={tree.names.dataset} and task={tree.names.task}"
-            raise UserError(f"There is no setting {key} {where}.{_hint(key, keys)}")
-    ConfigLoaderImpl._apply_overrides_to_config([override], tree)
-
-
-def _hint(key: str, keys: list[str]) -> str:
-    """The right name in the wrong section is likelier than a misspelling."""
-    keys = [known for known in keys if not known.startswith(("usual", "names", "fits"))]
-    same_end = [known for known in keys if known.endswith("." + key.rpartition(".")[2])]
-    if same_end:
-        return did_you_mean(key, same_end) or f" Did you mean '{same_end[0]}'?"
-    return did_you_mean(key, keys)
-
-
-def changed(config: dict[str, Any], arguments: Sequence[str], allowed: tuple[str, ...]) -> dict[str, Any]:
-    """A copy of a resolved config, with new values for some of the keys that start as one of `allowed`."""
-    config, keys = (
-        copy.deepcopy(config),
-        [key for key in flatten(config) if key.startswith(allowed) and "_target_" not in key],
-    )
-    for override in map(parse, arguments):
-        key = override.key_or_group
-        if key not in keys or override.is_sweep_override():
-            raise UserError(
-                f"Cannot change {key} here: only one value each for {', '.join(allowed)}.{did_you_mean(key, keys)}"
-            )
-        section, _, name = key.rpartition(".")
-        (config[section] if section else config)[name] = override.value()
-        check_values({key: override.value()})
-    make_paths_absolute(config, Path.cwd())
-    return config
-
-
-def make_paths_absolute(config: dict[str, Any], cwd: Path) -> None:
-    """So that `resume` and `predict` work from any folder."""
-    places = [(config, "data_dir"), (config.get("dataset", {}), "folder")]
-    if config.get("dataset", {}).get("_target_") == "gnnbench.data.files.read_files":
-        from gnnbench.data.files import PATH_OPTIONS  # brings NumPy and DuckDB
-
-        places += [(config["dataset"], key) for key in PATH_OPTIONS]
-    for section, key in places:
-        if section.get(key) is not None:
-            section[key] = str(cwd / Path(str(section[key])).expanduser())
+def expand(arguments: Sequence[str], loader: ConfigLoader) -> list[list[str]]:
+    """The overrides of each job of a sweep: one job for every combination of the swept values."""
+    fixed = []
+    swept = []
+    for argument in last_of_each_key(arguments):
+        override = parse(argument, loader)
+        if not override.is_sweep_override():
+            fixed.append(str(override.input_line))
+        elif override.is_discrete_sweep():
+            swept.append([f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()])
+        else:
+            raise UserError(f"{argument} is a range to search. Add tune=optuna, or list its values.")
+    jobs = [[*fixed, *combination] for combination in itertools.product(*swept)]
+    if not jobs:
+        raise UserError("One of the swept keys has no values, so there is nothing to run.")
+    return jobs

@@ -1,101 +1,79 @@
-"""From a config to a data set, a task and a network."""
+"""From a config to a data set, a task and a method."""
 
-import json
-import random
-from collections.abc import Callable
-from functools import lru_cache, partial
+import inspect
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import torch
-
+from gnnbench.config.job import JobConfig
 from gnnbench.data import pyg
 from gnnbench.data.checks import check
-from gnnbench.data.dataset import Dataset, fingerprint
+from gnnbench.data.dataset import Dataset
 from gnnbench.data.format1 import as_in_format_1
 from gnnbench.data.loading import load
-from gnnbench.fast.accelerate import accelerate
-from gnnbench.jobs import devices
-from gnnbench.jobs.instantiate import factory
-from gnnbench.tasks.batch import Network
-from gnnbench.tasks.setup import Setup
+from gnnbench.data.settings import Needs
+from gnnbench.methods.method import Method
+from gnnbench.methods.network import NetworkMethod
+from gnnbench.settings import Tree
+from gnnbench.tasks.features import Fitted
+from gnnbench.tasks.options import TaskOptions
 from gnnbench.tasks.task import Task
-from gnnbench.training.optimizer import make_optimizer
-from gnnbench.training.state import State
-from gnnbench.transforms.normalize import normalize
 from gnnbench.transforms.pipeline import apply
-
-Config = dict[str, Any]
-Reader = Callable[[Config], Dataset]
+from gnnbench.transforms.settings import TRANSFORMS
 
 
-def node_fingerprint(data: Dataset) -> str:
-    return fingerprint(data.num_nodes, None if data.node_ids is None else "\0".join(data.node_ids))
+def dataset(config: JobConfig, encoding: Tree | None = None) -> Dataset:
+    """With the `encoding` of an earlier data set, a user's columns are read as they were then."""
+    data_dir = Path(config.data_dir)
+    loader = config.dataset.factory()
+    if config.dataset.target:  # one of gnnbench's own loaders, which takes those of these that it needs
+        needs = Needs(config.names.task, config.task.labels_on, config.task.is_temporal)
+        context = {"data_dir": data_dir, "mirror": config.mirror, "needs": needs, "encoding": encoding}
+        wanted = inspect.signature(loader).parameters
+        loader = partial(loader, **{name: value for name, value in context.items() if name in wanted})
+    source = load(loader, data_dir, config.mirror, official_splits=config.format > 1)
+    return as_dataset(source, config.format)
 
 
-def dataset(config: Config, encoding: dict[str, Any] | None = None) -> Dataset:
-    return _dataset(_source(config), encoding)
-
-
-def reader() -> Reader:
-    """As `dataset`, but it keeps the last one, so that a worker reads it once for all its runs."""
-    kept = lru_cache(maxsize=1)(_dataset)
-    return lambda config: kept(_source(config), None)
-
-
-def _source(config: Config) -> str:
-    return json.dumps(
-        [config["dataset"], config["data_dir"], config["mirror"], config["names"]["task"], config["format"]]
-    )
-
-
-def _dataset(source: str, encoding: dict[str, Any] | None) -> Dataset:
-    node, data_dir, mirror, task, format_number = json.loads(source)
-    loader = factory(node, data_dir=Path(data_dir), mirror=mirror, task=task, encoding=encoding)
-    return as_dataset(load(loader, Path(data_dir), mirror, official_splits=format_number > 1), format_number)
-
-
-def as_dataset(source: Any, format_number: int) -> Dataset:
+def as_dataset(source: object, format_number: int) -> Dataset:
     """Checked data, from a `Dataset` or from PyG's objects, as a job of that format reads it."""
     data = check(source if isinstance(source, Dataset) else pyg.from_pyg(source))
     return as_in_format_1(data) if format_number == 1 else data
 
 
-def task(config: Config, data: Dataset, seed: int, fitted: dict[str, Any] | None = None, split: bool = True) -> Task:
-    steps = [partial(normalize)] if config["normalize_features"] else []
-    steps += [factory(config["transform"][name]) for name in config["transforms"]]
-    options = dict(config["split"])
-    fixed = options.pop("seed")
-    setup = Setup(
-        inductive=options.pop("inductive"),
-        safeguards=options.pop("safeguards"),
-        keep_features=config["keep_features"],
-        split_seed=seed if fixed is None else fixed,
-        split=factory(options) if split else None,
+class DataCache:
+    """Keeps the last data set, so that a worker reads it once for all its runs."""
+
+    def __init__(self) -> None:
+        self._source: object = None
+        self._data: Dataset | None = None
+
+    def __call__(self, config: JobConfig) -> Dataset:
+        source = config.dataset, config.data_dir, config.mirror, config.names.task, config.format
+        if self._data is None or source != self._source:
+            self._data = None  # so that two data sets are never in memory together
+            self._data = dataset(config)
+            self._source = source
+        return self._data
+
+
+def task(config: JobConfig, data: Dataset, seed: int, fitted: Fitted | None = None, hold_out: bool = True) -> Task:
+    """`fitted` replays a trained run's preprocessing. Without `hold_out`, the data is not split."""
+    transforms = [config.transform[name] for name in config.transforms]
+    if config.normalize_features:
+        transforms.insert(0, TRANSFORMS["normalize"]())
+    options = TaskOptions(
         seed=seed,
-        device=devices.device(config["device"]),
-        metric=config["metric"],
-        transform=partial(apply, steps=steps, cache_dir=Path(config["data_dir"]) / "transforms"),
-        augment=[factory(config["augmentation"][name]) for name in config["augment"]],
-        fitted=fitted or {},
-        **config["loader"],
+        split=config.split if hold_out else None,
+        metric=config.metric,
+        transform=partial(apply, steps=transforms, cache_dir=Path(config.data_dir) / "transforms"),
+        keep_features=config.keep_features,
+        needs_features=config.model.reads_features,
     )
-    return factory(config["task"])(data, setup)
+    return config.task.factory()(data, options, fitted or Fitted())
 
 
-def network(config: Config, task: Task) -> Network:
-    network = task.network(factory(config["model"]))
-    if config["fast"]:
-        accelerate(network)
-    return network.to(task.setup.device)
-
-
-def state(config: Config, task: Task) -> State:
-    """A run before its first epoch."""
-    for seed_with in (random.seed, np.random.seed, torch.manual_seed):  # a user's model may draw from any
-        seed_with(task.setup.seed)
-    model, options = network(config, task), dict(config["optimizer"])
-    inner_weight_decay = options.pop("inner_weight_decay", None)
-    optimizer = make_optimizer(factory(options), model, inner_weight_decay)
-    return State(model, optimizer, factory(config["scheduler"])(optimizer) if config["scheduler"] else None)
+def method(config: JobConfig, task: Task) -> Method:
+    """The `_target_` of a neural model is its encoder. That of any other model is a `Method`."""
+    if config.model.is_network:
+        return NetworkMethod(task, config)
+    return config.model.factory()(task, config)

@@ -11,10 +11,10 @@ from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import CodeType
-from typing import Any
 
+from gnnbench.config.job import JobConfig
 from gnnbench.data.dataset import fingerprint
-from gnnbench.jobs.instantiate import import_target, targets_in
+from gnnbench.settings import import_target, targets_in
 
 OUR_LIBRARIES = ("gnnbench", "torch", "torch_geometric")  # a result records their versions
 INSTALLED = {*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")}
@@ -22,9 +22,9 @@ INSTALLED = {*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_
 _by_module: dict[str, tuple[ModuleSpec, str]] = {}
 
 
-def code_fingerprint(config: dict[str, Any]) -> str | None:
+def code_fingerprint(config: JobConfig) -> str | None:
     """Covers the files of the config's targets, and the user's files that they import. Comments do not count."""
-    targets = sorted({name for name in targets_in(config) if name.partition(".")[0] not in OUR_LIBRARIES})
+    targets = sorted({name for name in targets_in(config.as_tree()) if name.partition(".")[0] not in OUR_LIBRARIES})
     return fingerprint(*map(_of_target, targets)) if targets else None
 
 

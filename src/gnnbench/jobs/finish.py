@@ -2,53 +2,64 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Any
 
-from gnnbench.data.dataset import Dataset
-from gnnbench.jobs.attempt import attempt
-from gnnbench.jobs.build import reader
+from gnnbench.config.job import JobConfig
+from gnnbench.jobs.attempt import DataReader, QueuedRun, attempt, checked_data
+from gnnbench.jobs.build import DataCache
 from gnnbench.runs.folder import JobFolder
-from gnnbench.runs.messages import Finished, Listener, Unit
-from gnnbench.runs.result import seeds, write_result
+from gnnbench.runs.messages import Finished, Listener, Message, RunId
+from gnnbench.runs.result import write_result
 
-Runner = Callable[[deque[Unit], Listener], None]
-
-
-def units_left(jobs: Sequence[JobFolder]) -> list[Unit]:
-    units = []
-    for job in jobs:
-        if not job.finished:
-            config = job.config()
-            units += [Unit(job, seed, config) for seed in seeds(config) if not job.run(seed).finished]
-            _close_if_done(job, config)
-    return units
+Runner = Callable[[deque[QueuedRun], Listener], None]  # it empties the queue, here or elsewhere
+Failures = dict[JobFolder, str]  # why each failed job failed
 
 
-def finish(units: Sequence[Unit], runner: Runner, tell: Listener) -> dict[JobFolder, str]:
-    """Write each job's result as its last run ends. Returns why each failed job failed."""
-    queue, errors = deque(units), {}
+def runs_left(jobs: Sequence[JobFolder]) -> list[QueuedRun]:
+    runs = []
+    for job in dict.fromkeys(jobs):
+        if job.finished:
+            continue
+        config = JobConfig.of(job)
+        runs += [QueuedRun(RunId(job, seed), config) for seed in config.seeds if not job.run(seed).finished]
+        _write_result_if_done(job, config)
+    return runs
 
-    def listen(message: Any) -> None:
+
+def finish(runs: Sequence[QueuedRun], runner: Runner, notify: Listener) -> Failures:
+    """Write each job's result as its last run ends."""
+    queue = deque(runs)
+    configs = {run.id.job: run.config for run in runs}
+    failures: Failures = {}
+
+    def listen(message: Message) -> None:
         if isinstance(message, Finished):
-            job = message.unit.job
+            job = message.run.job
             if message.error is None:
-                _close_if_done(job, message.unit.config)
+                _write_result_if_done(job, configs[job])
             else:
-                errors[job] = message.error
-                while queue and queue[0].job == job:  # it can have no result now
+                failures[job] = message.error
+                while queue and queue[0].id.job == job:  # it can have no result now
                     queue.popleft()
-        tell(message)
+        notify(message)
 
     runner(queue, listen)
-    return errors
+    return failures
 
 
-def in_this_process(queue: deque[Unit], tell: Listener, data: Dataset | None = None) -> None:
-    read = (lambda config: data) if data else reader()
+def in_this_process(queue: deque[QueuedRun], notify: Listener, read_data: DataReader | None = None) -> None:
+    read_data = read_data or DataCache()
     while queue:
-        attempt(queue.popleft(), tell, read)
+        attempt(queue.popleft(), notify, read_data)
 
 
-def _close_if_done(job: JobFolder, config: dict[str, Any]) -> None:
-    if all(job.run(seed).finished for seed in reversed(seeds(config))):
-        write_result(job, config)
+def check_still_valid(jobs: Sequence[JobFolder], read_data: DataReader | None = None) -> None:
+    """A finished job stands in for a new one only if its data and the user's code have not changed since."""
+    read_data = read_data or DataCache()
+    for job in jobs:
+        if job.finished:
+            checked_data(job, JobConfig.of(job), read_data)
+
+
+def _write_result_if_done(job: JobFolder, config: JobConfig) -> None:
+    if all(job.run(seed).finished for seed in reversed(config.seeds)):  # the last is likeliest to be missing
+        write_result(job, config.as_tree())

@@ -1,70 +1,81 @@
-"""Fill a finished run's folder."""
+"""Write what a finished run's folder holds beside the method's own files."""
 
 import math
-from typing import Any
 
 import numpy as np
-import safetensors.torch
-import torch
-from torch import Tensor
+from numpy import ndarray
 
-from gnnbench.atomic import replacing
 from gnnbench.data.dataset import Dataset, fingerprint
-from gnnbench.jobs.build import node_fingerprint
-from gnnbench.runs.folder import RunFolder, write_json
+from gnnbench.methods.method import History
+from gnnbench.runs.files import write_json
+from gnnbench.runs.folder import RunFolder
+from gnnbench.runs.records import RunRecord, Scores
 from gnnbench.tasks.targets import Classes
 from gnnbench.tasks.task import Task
-from gnnbench.training.state import State
 
 MAX_CONFUSION_CLASSES = 1000
 
 
-def save_run(folder: RunFolder, data: Dataset, task: Task, state: State, out: Tensor) -> None:
-    """`out` is the best weights' output for the three splits. `run.json` is written last."""
-    weights = {name: value.cpu().contiguous() for name, value in state.best_weights.items()}
-    with replacing(folder.path / "weights.safetensors") as partial:
-        partial.write_bytes(safetensors.torch.save(weights))
+def save_run(folder: RunFolder, data: Dataset, task: Task, history: History, outputs: ndarray) -> None:
+    """`data` is as it was loaded, and `outputs` are for `task.eval_items`. `run.json` is written last."""
     labels = data.labels
-    about = {
+    about_data = {
         "encoding": data.encoding,
-        "labels": labels and [labels.level, labels.kind, labels.names],
-        "default_ids": task.graph.data.encoding.get("default_ids", False),
+        "labels": None if labels is None else [labels.level, labels.kind, labels.names],
+        "default_ids": task.data.encoding.get("default_ids", False),
         "nodes": node_fingerprint(data),
     }
-    write_json(folder.path / "fitted.json", task.setup.fitted | {"data": about})
-    write_json(folder.path / "curves.json", state.curves)
-    if labels and isinstance(task.target, Classes) and (size := len(labels.names)) <= MAX_CONFUSION_CLASSES:
-        y = task.examples["test"].y
-        counts = np.bincount(y * size + out[-len(y) :].argmax(dim=1).cpu().numpy(), minlength=size**2)
-        write_json(
-            folder.path / "confusion.json", {"classes": labels.names, "counts": counts.reshape(size, size).tolist()}
-        )
-    run: dict[str, Any] = {
-        "seed": task.setup.seed,
-        "epochs": state.epoch,
-        "best_epoch": state.best_epoch,
-        **_scores(task, out),
-        "seconds": state.seconds,
-        "split": task.fingerprint,
-        "sizes": {name: len(examples.y) for name, examples in task.examples.items()},
-    }
-    if baselines := task.baselines():
-        run["baselines"] = {
-            name: _scores(task, torch.from_numpy(guess).to(out.device)) for name, guess in baselines.items()
-        }
-    if state.pruned:
-        run["pruned"] = True
-    shared = {
+    write_json(folder.path / "fitted.json", task.fitted.values | {"data": about_data})
+    write_json(folder.path / "curves.json", history.curves)
+    if labels and isinstance(task.target, Classes) and len(labels.names) <= MAX_CONFUSION_CLASSES:
+        write_json(folder.path / "confusion.json", {"classes": labels.names, "counts": _confusion(task, outputs)})
+    contents = {
+        "run": _record(task, history, outputs),
         "metric": task.metric,
         "data": fingerprint(data),
-        "device": out.device.type,
-        "threads": torch.get_num_threads(),
+        "device": history.device,
+        "threads": history.threads,
     }
-    write_json(folder.path / "run.json", {"run": run, **shared})
+    write_json(folder.path / "run.json", contents)
 
 
-def _scores(task: Task, out: Tensor) -> dict[str, dict[str, float | None]]:
+def node_fingerprint(data: Dataset) -> str:
+    """Equal for data sets that have the same nodes in the same order."""
+    ids = None if data.node_ids is None else "\0".join(data.node_ids)
+    return fingerprint(data.num_nodes, ids)
+
+
+def _record(task: Task, history: History, outputs: ndarray) -> RunRecord:
+    scores = _scores(task, outputs)
+    record = RunRecord(
+        seed=task.options.seed,
+        epochs=history.epochs,
+        best_epoch=history.best_epoch,
+        train=scores["train"],
+        val=scores["val"],
+        test=scores["test"],
+        seconds=history.seconds,
+        split=task.split_fingerprint,
+        sizes={split: len(examples.y) for split, examples in task.examples.items()},
+    )
+    if baselines := task.baselines():
+        record["baselines"] = {name: _scores(task, own_outputs) for name, own_outputs in baselines.items()}
+    if history.pruned:
+        record["pruned"] = True
+    return record
+
+
+def _scores(task: Task, outputs: ndarray) -> dict[str, Scores]:
+    """Every metric on every split. JSON has no NaN, so an undefined score is None."""
     return {
-        name: {metric: None if math.isnan(score) else float(score) for metric, score in scores.items()}
-        for name, scores in task.scores(out, task.metrics)[0].items()
+        split: {metric: None if math.isnan(score) else float(score) for metric, score in scores.items()}
+        for split, scores in task.scores(outputs, task.metrics).items()
     }
+
+
+def _confusion(task: Task, outputs: ndarray) -> list[list[int]]:
+    """The test items, counted by true class and then by predicted class."""
+    size = task.target.channels
+    counts = np.zeros((size, size), np.int64)
+    np.add.at(counts, (task.examples["test"].y, outputs[task.rows_of("test")].argmax(axis=1)), 1)
+    return counts.tolist()

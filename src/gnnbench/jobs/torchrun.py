@@ -7,32 +7,33 @@ from shutil import copytree
 
 import torch
 
+from gnnbench.config.job import JobConfig
 from gnnbench.errors import UserError
-from gnnbench.jobs import devices
-from gnnbench.jobs.finish import finish, in_this_process, units_left
+from gnnbench.jobs.finish import Failures, finish, in_this_process, runs_left
 from gnnbench.machine import torchrun_place
+from gnnbench.methods import devices
 from gnnbench.runs.folder import JobFolder
-from gnnbench.runs.messages import Epoch, Finished, Listener, Note
+from gnnbench.runs.messages import Finished, Listener, Message
 from gnnbench.training import ranks
 
 
-def finish_together(jobs: Sequence[JobFolder], tell: Listener) -> dict[JobFolder, str]:
-    configs = [job.config() for job in jobs]
-    if any(config["loader"]["batch_size"] is None for config in configs):
+def finish_together(jobs: Sequence[JobFolder], notify: Listener) -> Failures:
+    configs = [JobConfig.of(job) for job in jobs]
+    if any(config.loader.batch_size is None for config in configs):
         raise UserError("torchrun shares out mini-batches, and this run has none. Add loader=neighbor.")
-    on_gpu = _take_own_gpu({config["device"] for config in configs})
+    on_gpu = _take_own_gpu({config.device for config in configs})
     with ranks.joined("nccl" if on_gpu else "gloo"), tempfile.TemporaryDirectory() as scratch:
         if ranks.RANK > 0:
             jobs = [JobFolder(copytree(job.path, Path(scratch) / str(number))) for number, job in enumerate(jobs)]
         ranks.gathered(None)  # rank 0 must change nothing before the others have their copies
 
-        def stop_at_failure(message: Epoch | Note | Finished) -> None:
+        def stop_at_failure(message: Message) -> None:
             """The others would wait for this rank for ever. When it exits, torchrun ends them."""
             if isinstance(message, Finished) and message.error:
                 raise UserError(message.error)
-            tell(message)
+            notify(message)
 
-        return finish(units_left(jobs), in_this_process, stop_at_failure)
+        return finish(runs_left(jobs), in_this_process, stop_at_failure)
 
 
 def _take_own_gpu(device_names: set[str]) -> bool:

@@ -8,35 +8,35 @@ from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import torch_geometric.nn as pyg
 from torch_geometric.nn.models.basic_gnn import BasicGNN
 
+from gnnbench.config.job import JobConfig
+from gnnbench.data.settings import PlanetoidSettings
 from gnnbench.errors import UserError
-from gnnbench.jobs.instantiate import targets_in
+from gnnbench.settings import COMPONENTS, targets_in
 
 WEIGHTS_ONLY = "TORCH_FORCE_WEIGHTS_ONLY_LOAD"
+IF_TRUSTED = "If you trust it, add --trust."
 
 
-def admit(config: dict[str, Any], trust: bool) -> None:
-    """Raise unless the config is safe to build, or the user trusts it."""
+def check_allowed(config: JobConfig, trust: bool) -> None:
+    """Raise unless the config is safe to build. If the user trusts it, make its own code importable instead."""
     if trust:
-        if config["cwd"] not in sys.path:
-            sys.path.append(config["cwd"])  # where the user's own files were
+        if config.cwd not in sys.path:
+            sys.path.append(config.cwd)  # where the user's own files were
         return
-    has_checksums = config["dataset"]["_target_"] == "gnnbench.data.planetoid.planetoid"
-    if config["mirror"] and not has_checksums:
-        raise UserError(f"This folder's config would download from {config['mirror']}. If you trust it, add --trust.")
-    for target in targets_in(config):
+    has_checksums = isinstance(config.dataset, PlanetoidSettings)
+    if config.mirror and not has_checksums:
+        raise UserError(f"This folder's config would download from {config.mirror}. {IF_TRUSTED}")
+    for target in targets_in(config.as_tree()):
         if not _is_known(target):
-            raise UserError(
-                f"This folder's config would run {target}, which gnnbench does not know. If you trust it, add --trust."
-            )
+            raise UserError(f"This folder's config would run {target}, which gnnbench does not know. {IF_TRUSTED}")
 
 
 @contextmanager
-def guarded(trust: bool) -> Iterator[None]:
+def no_unpickling_unless(trust: bool) -> Iterator[None]:
     """A folder also names data_dir, and PyG would unpickle whatever it found there as processed files."""
     if trust or WEIGHTS_ONLY in os.environ:
         yield
@@ -49,13 +49,16 @@ def guarded(trust: bool) -> Iterator[None]:
 
 
 def _is_known(target: str) -> bool:
-    if layer := re.fullmatch(r"torch_geometric\.nn\.(?:conv\.|models\.)?(\w+)", target):
-        kind = getattr(pyg, layer[1], None)
+    pyg_layer = re.fullmatch(r"torch_geometric\.nn\.(?:conv\.|models\.)?(\w+)", target)
+    if pyg_layer:
+        kind = getattr(pyg, pyg_layer[1], None)
         return isinstance(kind, type) and issubclass(kind, pyg.MessagePassing | BasicGNN | pyg.Linear)
-    return target in _shipped()
+    return target in COMPONENTS or target in _targets_in_shipped_configs()
 
 
 @cache
-def _shipped() -> set[str]:
-    texts = (path.read_text("utf-8") for path in Path(str(files("gnnbench.conf"))).rglob("*.yaml"))
-    return {target for text in texts for target in re.findall(r"^ *_target_: ([\w.]+)", text, re.MULTILINE)}
+def _targets_in_shipped_configs() -> set[str]:
+    targets = set()
+    for path in Path(str(files("gnnbench.conf"))).rglob("*.yaml"):
+        targets.update(re.findall(r"^ *_target_: ([\w.]+)", path.read_text("utf-8"), re.MULTILINE))
+    return targets

@@ -1,33 +1,42 @@
 """A forecast for each node and step ahead."""
 
 import numpy as np
+from numpy import ndarray
 
-from gnnbench.predict.labels import Columns, predicted
-from gnnbench.predict.trained import Trained
+from gnnbench.predict.request import Request
+from gnnbench.predict.trained import Columns, Trained, decoded
 from gnnbench.sizes import check_memory
+from gnnbench.tasks.settings import ForecastSettings
 
 BYTES_PER_EXAMPLE_ROW = 200  # at the peak of building and writing the table
 
 
-def next_steps(trained: Trained) -> Columns:
-    start = np.array([len(np.asarray(trained.data.series)) - trained.config["task"]["window"]])
-    mean = np.mean([predicted(task, network, start) for task, network in trained.runs(split=False)], axis=0)
-    return _rows(trained, mean)
+def forecast_table(trained: Trained, request: Request) -> Columns:
+    settings = trained.config.task
+    assert isinstance(settings, ForecastSettings)
+    if request.examples:
+        return _examples(trained, settings)
+    num_steps = 0 if trained.data.series is None else len(trained.data.series)
+    last_window = np.array([num_steps - settings.window])
+    forecasts = [decoded(method, last_window) for method in trained.methods(hold_out=False)]
+    return _rows(trained, np.mean(forecasts, axis=0), settings.horizon)
 
 
-def forecast_examples(trained: Trained) -> Columns:
+def _examples(trained: Trained, settings: ForecastSettings) -> Columns:
     """The windows behind the first run's scores. `origin` counts the steps up to and including a window's last."""
-    task, network = next(trained.runs())
-    num_rows = sum(examples.y.size for examples in task.examples.values())
-    check_memory(f"A table of {num_rows:,} examples", num_rows * BYTES_PER_EXAMPLE_ROW, "Leave out --examples.")
-    values = predicted(task, network, task.eval_items)
-    return _rows(trained, values) | {
-        "origin": (task.eval_items + trained.config["task"]["window"]).repeat(values.shape[1]),
+    method = next(trained.methods())
+    task = method.task
+    sizes = [examples.y.size for examples in task.examples.values()]
+    check_memory(f"A table of {sum(sizes):,} examples", sum(sizes) * BYTES_PER_EXAMPLE_ROW, "Leave out --examples.")
+    values = decoded(method, task.eval_items)
+    return _rows(trained, values, settings.horizon) | {
+        "origin": (task.eval_items + settings.window).repeat(values.shape[1]),
         "label": np.concatenate([examples.y.ravel() for examples in task.examples.values()]),
-        "split": np.repeat(list(task.examples), [examples.y.size for examples in task.examples.values()]),
+        "split": np.repeat(list(task.examples), sizes),
     }
 
 
-def _rows(trained: Trained, values: np.ndarray) -> Columns:
-    _, node, step = np.indices((len(values), trained.data.num_nodes, trained.config["task"]["horizon"])).reshape(3, -1)
+def _rows(trained: Trained, values: ndarray, horizon: int) -> Columns:
+    """From [windows, N * horizon], a row for each window, node and step ahead."""
+    _, node, step = np.indices((len(values), trained.data.num_nodes, horizon)).reshape(3, -1)
     return {"id": trained.node_ids[node], "step": step + 1, "prediction": values.ravel()}

@@ -9,89 +9,21 @@ seed0/          weights.safetensors, fitted.json, curves.json, TensorBoard event
                 run.json once finished, error.txt if failed, checkpoint.safetensors while under way
 """
 
-import json
 import logging
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
 
 import yaml
 
-from gnnbench.atomic import write_text
 from gnnbench.errors import UserError
+from gnnbench.runs.files import damaged, read_json, write_json
 from gnnbench.runs.migrations import FORMAT, migrate
+from gnnbench.runs.records import Curves, Result
+from gnnbench.settings import Tree
 
 log = logging.getLogger(__name__)
-
-RESUME = "then run: python -m gnnbench resume"
-
-Scores = dict[str, float | None]  # None where a metric is undefined, such as ROC AUC on one class
-Curves = dict[str, list[float]]  # "loss/train", "loss/val", "accuracy/test", ...: a value per epoch
-
-
-class Run(TypedDict):
-    seed: int
-    epochs: int
-    best_epoch: int  # counted from 1
-    train: Scores
-    val: Scores
-    test: Scores
-    seconds: float
-    split: str  # fingerprint of this run's split
-    sizes: dict[str, int]  # items in each split
-    pruned: NotRequired[bool]  # stopped by a search for being behind
-    baselines: NotRequired[dict[str, dict[str, Scores]]]  # by name, then by split
-
-
-class Result(TypedDict):
-    format: int
-    dataset: str
-    model: str
-    task: str
-    metric: str
-    runs: list[Run]
-    seconds: dict[str, float]
-    fingerprint: dict[str, str]  # "data" before transforms, and "split" over all the runs
-    settings: dict[str, Any]  # what bears on the scores, apart from seeds: {"model": "gat", "optimizer.lr": ...}
-    versions: dict[str, str]
-    device: str
-    threads: int
-    commit: str | None
-    code: NotRequired[str | None]  # fingerprint of the user's own code
-
-
-def lower_is_better(metric: str) -> bool:
-    return metric in ("rmse", "mae", "loss")
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}. {_remedy(path)}") from error
-    except ValueError as error:
-        raise damaged(path) from error
-
-
-def damaged(path: Path) -> UserError:
-    return UserError(f"{path} is damaged, or was cut short. {_remedy(path)}")
-
-
-def _remedy(path: Path) -> str:
-    folder = path.parent
-    if path.name in ("result.json", "data.json", "code.json", "study.db"):
-        return f"Delete it, {RESUME} {folder}"
-    if path.name == "checkpoint.safetensors":
-        return f"Delete it to train this seed from the start, {RESUME} {folder.parent}"
-    if folder.name.startswith("seed"):
-        return f"Put back a copy, or delete {folder} and {folder.parent / 'result.json'}, {RESUME} {folder.parent}"
-    return "Put back a copy of it, or start the job again."
-
-
-def write_json(path: Path, value: Any, indent: int | None = None) -> None:
-    write_text(path, json.dumps(value, indent=indent) + "\n")
 
 
 @dataclass(frozen=True)
@@ -117,7 +49,7 @@ class JobFolder:
     def run(self, seed: int) -> RunFolder:
         return RunFolder(self.path / f"seed{seed}")
 
-    def config(self) -> dict[str, Any]:
+    def stored_config(self) -> Tree:
         path = self.path / "config.yaml"
         try:
             text = path.read_bytes()
@@ -139,7 +71,7 @@ class JobFolder:
         if number > FORMAT:
             raise UserError(f"{self.path} was written by a newer gnnbench. Upgrade to open it.")
 
-    def hold_to(self, fingerprint: str) -> None:
+    def check_same_data(self, fingerprint: str) -> None:
         """Refuse to go on with other data than the job started on."""
         path = self.path / "data.json"
         if not path.exists() or not self._has_trained():

@@ -1,34 +1,38 @@
 """What a run under way tells the process that shows its progress."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from gnnbench.runs.folder import JobFolder
+from gnnbench.runs.folder import JobFolder, RunFolder
 
 
 @dataclass(frozen=True)
-class Unit:
-    """One run to be done."""
+class RunId:
+    """One run: a job with one of its seeds."""
 
     job: JobFolder
     seed: int
-    config: dict[str, Any] = field(compare=False, repr=False)
+
+    @property
+    def folder(self) -> RunFolder:
+        return self.job.run(self.seed)
 
 
 class Epoch(NamedTuple):
-    unit: Unit
+    run: RunId
     epoch: int
-    epochs: int
+    max_epochs: int
     values: dict[str, float]
-    milestone: bool  # about ten epochs of a run are, and only they get a line in a pipe or a log
+    is_milestone: bool  # about ten epochs of a run are, and only they get a line in a pipe or a log
 
     @property
     def text(self) -> str:
-        scores = (
-            f"{name} {value:.4f}" for name, value in self.values.items() if name.endswith("/val") and name != "loss/val"
-        )
-        return "  ".join([f"loss {self.values['loss/train']:.4f}", *scores])
+        parts = [f"loss {self.values['loss/train']:.4f}"]
+        for name, value in self.values.items():
+            if name.endswith("/val") and name != "loss/val":
+                parts.append(f"{name} {value:.4f}")
+        return "  ".join(parts)
 
 
 class Note(NamedTuple):
@@ -36,8 +40,9 @@ class Note(NamedTuple):
 
 
 class Finished(NamedTuple):
-    unit: Unit
+    run: RunId
     error: str | None
 
 
-Listener = Callable[[Epoch | Note | Finished], None]
+Message = Epoch | Note | Finished
+Listener = Callable[[Message], None]

@@ -1,83 +1,138 @@
-"""Make the folders of a command's jobs before any of them starts."""
+"""Make the folders of a command's jobs before any of them starts.
 
-import re
-import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import count
+In a folder that the user names, a job that is already there is kept, and gets any further runs that are asked for.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import yaml
 
+from gnnbench.atomic import write_text
 from gnnbench.errors import UserError
-from gnnbench.runs.folder import JobFolder
+from gnnbench.runs.folder import JobFolder, find_jobs, is_job, is_study
+from gnnbench.runs.naming import draft_in, job_name, job_number, new_folder
+from gnnbench.runs.protect import OWN_FILES
+from gnnbench.runs.result import versions
+from gnnbench.runs.settings import scored_settings
+from gnnbench.settings import Tree
 
 
-def plan(configs: Sequence[dict[str, Any]], sweep: bool, title: str = "sweep") -> tuple[Path, list[JobFolder]]:
-    """A new folder under `output_dir` that is the one job, or holds a sweep's."""
-    first = configs[0]
-    common = set(first["overrides"]).intersection(*(config["overrides"] for config in configs))
-    swept = ([override for override in config["overrides"] if override not in common] for config in configs)
-    names = [job_name(number, len(configs), overrides) for number, overrides in enumerate(swept)] if sweep else [""]
+def plan_job(config: Tree, made_for_it: Path | None = None) -> JobFolder:
+    """A job in a new folder. Hydra makes one beforehand, which a command in the same second may have taken."""
+    if made_for_it is not None and _take(made_for_it):
+        _write_job(made_for_it, config)
+        return JobFolder(made_for_it)
+    title = f"{config['names']['dataset']}_{config['names']['model']}"
+    return JobFolder(new_folder(config["output_dir"], title, lambda draft: _write_job(draft, config)))
+
+
+def plan_job_in(folder: Path, config: Tree) -> JobFolder:
+    job = JobFolder(folder)
+    if is_job(folder):
+        if difference := _difference(job, config):
+            raise UserError(f"{folder} holds another job, which differs in {difference}. Choose another folder.")
+        _add_runs(job, config)
+        return job
+    if not folder.exists():
+        with draft_in(folder.parent) as draft:
+            _write_job(draft, config)
+            draft.rename(folder)
+        return job
+    if any((folder / name).exists() for name in OWN_FILES) or any(find_jobs(folder)):
+        raise UserError(f"{folder} holds files or runs that a new job would replace or hide. Choose another folder.")
+    _write_job(folder, config)
+    return job
+
+
+def plan_sweep(configs: Sequence[Tree], title: str = "sweep") -> tuple[Path, list[JobFolder]]:
+    """A new folder under `output_dir`, with a job for each config."""
+    names = [job_name(number, len(configs), swept) for number, swept in enumerate(swept_overrides(configs))]
 
     def fill(draft: Path) -> None:
         for name, config in zip(names, configs, strict=True):
             _write_job(draft / name, config)
 
-    root = new_folder(
-        first["output_dir"], title if sweep else f"{first['names']['dataset']}_{first['names']['model']}", fill
-    )
+    root = new_folder(configs[0]["output_dir"], title, fill)
     return root, [JobFolder(root / name) for name in names]
 
 
-def new_folder(output_dir: str, title: str, fill: Callable[[Path], None]) -> Path:
-    """A folder named by the time and `title`, which appears filled or not at all."""
-    parent = Path(output_dir).expanduser()
+def plan_sweep_in(root: Path, configs: Sequence[Tree], names: Sequence[str] | None = None) -> list[JobFolder]:
+    """Find each config's job in `root`, or add it. Without `names`, new jobs are numbered on from the last."""
+    if is_job(root) or is_study(root):
+        raise UserError(f"{root} is the folder of a single job or a study. Choose another for a sweep.")
+    if names is not None:
+        return [plan_job_in(root / name, config) for name, config in zip(names, configs, strict=True)]
+
+    present = _numbered_jobs(root)
+    by_identity = {_identity(job.stored_config()): job for job in present.values() if _is_of_this_release(job)}
+    next_number = max(present, default=-1) + 1
+    total = max(next_number, len(configs))
+    jobs = []
+    for config, swept in zip(configs, swept_overrides(configs), strict=True):
+        if _identity(config) not in by_identity:
+            by_identity[_identity(config)] = JobFolder(root / job_name(next_number, total, swept))
+            next_number += 1
+        jobs.append(plan_job_in(by_identity[_identity(config)].path, config))
+    return jobs
+
+
+def is_sweep(folder: Path) -> bool:
+    return not is_study(folder) and bool(_numbered_jobs(folder))
+
+
+def swept_overrides(configs: Sequence[Tree]) -> list[list[str]]:
+    """For each config, the overrides that not all of them share."""
+    shared = set.intersection(*(set(config["overrides"]) for config in configs))
+    return [[override for override in config["overrides"] if override not in shared] for config in configs]
+
+
+def _numbered_jobs(root: Path) -> dict[int, JobFolder]:
+    children = sorted(root.iterdir()) if root.is_dir() else []
+    numbered = ((job_number(child.name), child) for child in children)
+    return {number: JobFolder(child) for number, child in numbered if number is not None and is_job(child)}
+
+
+def _take(folder: Path) -> bool:
     try:
-        parent.mkdir(parents=True, exist_ok=True)
-        with _draft_in(parent) as draft:
-            fill(draft)
-            return _move_to_free_name(draft, parent / f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{_safe(title)}")
-    except OSError as error:
-        raise UserError(f"Cannot write to output_dir={parent}: {error.strerror}. Choose another folder.") from error
+        (folder / "log.txt").touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
 
 
-def add_job(job: JobFolder, config: dict[str, Any]) -> None:
-    with _draft_in(job.path.parent) as draft:
-        _write_job(draft, config)
-        draft.rename(job.path)
-
-
-@contextmanager
-def _draft_in(parent: Path) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(dir=parent, prefix=".planning") as temporary:
-        (draft := Path(temporary) / "draft").mkdir()
-        yield draft
-
-
-def _write_job(folder: Path, config: dict[str, Any]) -> None:
+def _write_job(folder: Path, config: Tree) -> None:
     folder.mkdir(exist_ok=True)
-    (folder / "config.yaml").write_text(yaml.dump(config, Dumper=yaml.CSafeDumper, sort_keys=False), "utf-8")
+    write_text(folder / "config.yaml", yaml.dump(config, Dumper=yaml.CSafeDumper, sort_keys=False))
     (folder / "log.txt").touch()
 
 
-def job_name(number: int, total: int, swept: Sequence[str]) -> str:
-    """Such as `03_model=gat,optimizer.lr=0.01`. TensorBoard shows it as the run's name."""
-    return f"{number:0{len(str(total - 1))}}_{_safe(','.join(swept))}".rstrip("_")
+def _add_runs(job: JobFolder, config: Tree) -> None:
+    """The finished runs stay. Only the summary of them goes, to be written again."""
+    if config["runs"] < job.stored_config()["runs"]:
+        return
+    if config["runs"] > job.stored_config()["runs"]:
+        (job.path / "result.json").unlink(missing_ok=True)
+    if not job.finished:  # it may go on with another device, say
+        _write_job(job.path, config)
 
 
-def _safe(text: str) -> str:
-    return re.sub(r"[^\w.,=+-]+", "_", text, flags=re.ASCII)[:120].strip("_")
+def _defining_settings(config: Tree) -> Tree:
+    return scored_settings(config) | {"seed": config["seed"], "format": config["format"]}
 
 
-def _move_to_free_name(draft: Path, wanted: Path) -> Path:
-    for attempt in count(1):
-        root = wanted if attempt == 1 else wanted.with_name(f"{wanted.name}_{attempt}")
-        try:
-            return draft.rename(root)
-        except OSError:
-            if not root.exists():
-                raise
-    raise AssertionError
+def _identity(config: Tree) -> str:
+    return repr(sorted(_defining_settings(config).items()))
+
+
+def _is_of_this_release(job: JobFolder) -> bool:
+    return not job.finished or job.result()["versions"]["gnnbench"] == versions()["gnnbench"]
+
+
+def _difference(job: JobFolder, config: Tree) -> str | None:
+    """The first thing that keeps `config` from being that job."""
+    if not _is_of_this_release(job):
+        return "the release of gnnbench"
+    stored = _defining_settings(job.stored_config())
+    wanted = _defining_settings(config)
+    return next((key for key in stored | wanted if stored.get(key) != wanted.get(key)), None)

@@ -51,7 +51,7 @@ def _sources(
         yield from ((path, now) for path in _paths_in(config))
     for job in jobs:
         try:
-            config = job.config()
+            config = job.stored_config()
         except UserError:  # its result still names its files
             config = {"cwd": ".", "settings": _stored_settings(job)}
         started = min(path.stat().st_mtime for path in job.path.iterdir())

@@ -4,33 +4,33 @@ import platform
 import subprocess
 from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 import xxhash
 
-from gnnbench.runs.folder import JobFolder, Result, read_json, write_json
-from gnnbench.runs.settings import settings
+from gnnbench.runs.files import read_json, write_json
+from gnnbench.runs.folder import JobFolder
+from gnnbench.runs.records import Result
+from gnnbench.runs.settings import scored_settings
+from gnnbench.settings import Tree
 
 
-def seeds(config: dict[str, Any]) -> range:
-    return range(config["seed"], config["seed"] + config["runs"])
-
-
-def write_result(job: JobFolder, config: dict[str, Any]) -> None:
-    records = [read_json(job.run(seed).path / "run.json") for seed in seeds(config)]
-    runs, first, names = [record["run"] for record in records], records[0], config["names"]
+def write_result(job: JobFolder, config: Tree) -> None:
+    seeds = range(config["seed"], config["seed"] + config["runs"])
+    run_files = [read_json(job.run(seed).path / "run.json") for seed in seeds]
+    runs = [file["run"] for file in run_files]
+    first = run_files[0]
     splits = " ".join(sorted({run["split"] for run in runs}))
     result = Result(
         format=config["format"],
-        dataset=names["dataset"],
-        model=names["model"],
-        task=names["task"],
+        dataset=config["names"]["dataset"],
+        model=config["names"]["model"],
+        task=config["names"]["task"],
         metric=first["metric"],
         runs=runs,
         seconds={"train": sum(run["seconds"] for run in runs)},
         fingerprint={"data": first["data"], "split": xxhash.xxh3_64_hexdigest(splits.encode())},
-        settings=settings(config),
-        versions=_versions(),
+        settings=scored_settings(config),
+        versions=versions(),
         device=first["device"],
         threads=first["threads"],
         commit=_commit(),
@@ -40,16 +40,16 @@ def write_result(job: JobFolder, config: dict[str, Any]) -> None:
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     packages = ("gnnbench", "torch", "torch-geometric", "numpy", "numba")
     return {"python": platform.python_version()} | {package: version(package) for package in packages}
 
 
 @cache
 def _commit() -> str | None:
-    """That of the repository around the current folder, if there is one."""
+    """The commit of the repository around the current folder, if there is one."""
     try:
-        found = subprocess.run(["git", "rev-parse", "--verify", "-q", "HEAD"], capture_output=True, text=True)
+        git = subprocess.run(["git", "rev-parse", "--verify", "-q", "HEAD"], capture_output=True, text=True)
     except OSError:
         return None
-    return found.stdout.strip() or None
+    return git.stdout.strip() or None

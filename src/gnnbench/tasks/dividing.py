@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +11,14 @@ from numpy import ndarray
 from gnnbench.data.dataset import SPLITS
 from gnnbench.errors import UserError
 from gnnbench.tasks import splits
+from gnnbench.tasks.settings import (
+    AutoSettings,
+    KFoldSettings,
+    PerClassSettings,
+    PublicSettings,
+    RandomSettings,
+    SplitSettings,
+)
 from gnnbench.tasks.splits import Parts
 
 log = logging.getLogger(__name__)
@@ -31,21 +38,17 @@ class Items:
     given: ndarray | None = None  # int8 [S, M]: the data's own splits
     y: ndarray | None = None
     copy_keys: Callable[[], ndarray | None] = lambda: None  # [M], equal for copies
-    in_time_order: bool = False
 
 
-def divide(items: Items, split: partial[Parts], seed: int, safeguards: bool) -> Parts:
-    """The positions of the training, validation and test items.
-
-    With `safeguards`, a drawn split keeps copies together and passes over placeholder labels.
-    """
-    if split.func is splits.time and not items.in_time_order:
-        raise UserError(f"split=time is for task=forecast: these {items.noun} have no times. Use split=random.")
-    is_given = split.func is splits.public or (split.func is splits.auto and items.given is not None)
-    is_drawn = split.func in (splits.auto, splits.random, splits.per_class, splits.kfold) and not is_given
+def divide(items: Items, settings: SplitSettings, seed: int) -> Parts:
+    """The positions of the training, validation and test items."""
+    split = settings.factory()
+    is_auto = isinstance(settings, AutoSettings)
+    is_given = isinstance(settings, PublicSettings) or (is_auto and items.given is not None)
+    is_drawn = isinstance(settings, RandomSettings | PerClassSettings | KFoldSettings) and not is_given
     if is_given:
-        parts = _completed(split(items.strata, items.given, seed), items, split, seed, safeguards)
-    elif is_drawn and safeguards:
+        parts = _completed(split(items.strata, items.given, seed), items, settings, seed)
+    elif is_drawn and settings.safeguards:
         parts = _copies_together(lambda strata: split(strata, None, seed), _without_placeholders(items), items)
     else:
         parts = _checked(split(items.strata, items.given, seed), items)
@@ -56,13 +59,13 @@ def divide(items: Items, split: partial[Parts], seed: int, safeguards: bool) -> 
     return parts
 
 
-def _completed(parts: Parts, items: Items, split: partial[Parts], seed: int, safeguards: bool) -> Parts:
+def _completed(parts: Parts, items: Items, settings: SplitSettings, seed: int) -> Parts:
     """Where the data's own split has no validation or no test items, draw them from its training items."""
     train, val, test = parts
     if len(val) and len(test):
         return parts
     missing = [name for name, part in (("val", val), ("test", test)) if not len(part)]
-    shares = {"val": 0.0, "test": 0.0} | {name: split.keywords.get(name, HELD_OUT_SHARE) for name in missing}
+    shares = {"val": 0.0, "test": 0.0} | {name: getattr(settings, name, HELD_OUT_SHARE) for name in missing}
     log.info(
         "The data's own split has no labelled %s items, so they are drawn from its %d training items.",
         " or ".join(missing),
@@ -72,10 +75,10 @@ def _completed(parts: Parts, items: Items, split: partial[Parts], seed: int, saf
         log.info("%d labels are outside that split, and count as unknown. split=random would use them.", outside)
 
     def draw(strata: ndarray) -> Parts:
-        return splits.random(strata, None, seed, train=None, **shares)
+        return splits.stratified(strata, seed, shares["val"], shares["test"])
 
     strata = _only(train, items.strata)
-    train, drawn_val, drawn_test = _copies_together(draw, strata, items) if safeguards else draw(strata)
+    train, drawn_val, drawn_test = _copies_together(draw, strata, items) if settings.safeguards else draw(strata)
     return train, np.union1d(val, drawn_val), np.union1d(test, drawn_test)
 
 

@@ -17,7 +17,8 @@ from gnnbench.data.dataset import Dataset, Features, Labels
 from gnnbench.data.edges import find_edges
 from gnnbench.data.files.words import fold, matching
 from gnnbench.errors import UserError, did_you_mean
-from gnnbench.tasks.recodings import MIN_ROWS, dense, is_classes, may_recode, recodes, row_number_columns
+from gnnbench.tasks.features import dense
+from gnnbench.tasks.recodings import MIN_ROWS, is_classes, may_recode, recodes, row_number_columns
 
 log = logging.getLogger(__name__)
 

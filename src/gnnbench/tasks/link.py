@@ -1,5 +1,6 @@
 """Predict which pairs of nodes are joined, from a graph whose held-out links are gone."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,71 +9,78 @@ from numpy import ndarray
 from gnnbench.data.dataset import SPLITS, Dataset
 from gnnbench.data.edges import pair_keys
 from gnnbench.errors import UserError
-from gnnbench.graph.graph import Graph
-from gnnbench.models.heads import PairDot, PairMLP
-from gnnbench.tasks.batch import Batch, Examples, Factory, Network
 from gnnbench.tasks.dividing import Items
-from gnnbench.tasks.edge import PairTask
-from gnnbench.tasks.features import prepared_graph
+from gnnbench.tasks.features import Fitted
 from gnnbench.tasks.negatives import PairSet
-from gnnbench.tasks.setup import Setup
+from gnnbench.tasks.options import TaskOptions
+from gnnbench.tasks.settings import LinkSettings
 from gnnbench.tasks.targets import Links
+from gnnbench.tasks.task import Examples, Task
 
 
-class LinkTask(PairTask):
-    """Links are split as unordered pairs, so no held-out one stays behind reversed or repeated."""
+class LinkTask(Task):
+    """An item is a pair of nodes.
 
-    fixed_examples = False
+    Links are split as unordered pairs, so no held-out link stays in the graph reversed or repeated.
+    """
 
-    def __init__(self, data: Dataset, setup: Setup, channels: int, head: str, self_pairs: bool) -> None:
-        super().__init__(setup)
+    has_fixed_examples = False
+
+    def __init__(self, data: Dataset, options: TaskOptions, fitted: Fitted, settings: LinkSettings) -> None:
+        super().__init__(options, fitted)
         if data.batch is not None:
             raise UserError("task=link needs one graph, and this data is a set of graphs.")
-        self.channels, self.self_pairs, self.target = channels, self_pairs, Links(1)
-        self.head = head if head != "auto" else "mlp" if data.directed else "dot"  # a dot product has no direction
-        size, (source, destination) = data.num_nodes, data.edge_index
-        keys = pair_keys(data.edge_index, size)
-        links = np.unique(keys[source != destination])
-        train, val, test = (links[part] for part in setup.parts(Items("links", np.zeros(len(links), np.int64))))
+        self.settings = settings
+        self.target = Links(1)
+        data = self._without_leaks(replace(data, labels=None))
 
-        kept = ~np.isin(keys, np.concatenate([val, test]))
-        self.graph = prepared_graph(setup.without_leaks(replace(data, labels=None), links[:0]).with_edges(kept), setup)
+        edge_keys = pair_keys(data.edge_index, data.num_nodes)
+        is_loop = data.edge_index[0] == data.edge_index[1]
+        links = np.unique(edge_keys[~is_loop])
+        parts = self._split(Items("links", strata=np.zeros(len(links), np.int64)))
+        train_links, val_links, test_links = (links[part] for part in parts)
+
+        is_visible = ~np.isin(edge_keys, np.concatenate([val_links, test_links]))
+        self.data = self._prepared(data.with_edges(is_visible))
         # Training may draw a held-out link as a negative: avoiding them would reveal them.
-        self.known = PairSet(np.unique(keys[kept & (source != destination)]), size)
+        self.visible_links = PairSet(np.unique(edge_keys[is_visible & ~is_loop]), data.num_nodes)
 
-        def positives(chosen: ndarray) -> ndarray:
-            if data.directed:
-                chosen = np.unique((source * size + destination)[np.isin(keys, chosen)])
-            return np.stack(np.divmod(chosen, size), axis=1)
-
-        self.positives, rng = positives(train), np.random.default_rng(setup.split_seed)
-        held_out = [positives(val), positives(test)]
-        negatives = PairSet(links, size).distinct_others([*map(len, held_out), len(self.positives)], rng)
-        examples = map(_examples, [self.positives, *held_out], [negatives[2], *negatives[:2]])
+        train, val, test = (_pairs(chosen, data, edge_keys) for chosen in (train_links, val_links, test_links))
+        self.train_positives = train
+        rng = np.random.default_rng(options.split_seed)
+        counts = [len(val), len(test), len(train)]
+        not_val, not_test, not_train = PairSet(links, data.num_nodes).distinct_others(counts, rng)
+        examples = _examples(train, not_train), _examples(val, not_val), _examples(test, not_test)
         self.examples = dict(zip(SPLITS, examples, strict=True))
 
     @property
     def metrics(self) -> list[str]:
-        asked = self.setup.metric or ""
-        return self.target.metrics + [asked] * (
-            asked.startswith("hits@") and asked[5:].isdigit() and asked not in self.target.metrics
-        )
-
-    def network(self, model: Factory) -> Network:
-        head = PairDot() if self.head == "dot" else PairMLP(self.channels, 1, 0, self.graph.data.directed)
-        return Network(self.make_encoder(model, self.channels), head)
-
-    def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
-        return self.pair_batch(graph, items, None, training, hide=True)
+        """The usual ones, and `hits@K` for any K that was asked for."""
+        metrics = self.target.metrics
+        asked = self.options.metric or ""
+        if re.fullmatch(r"hits@\d+", asked) and asked not in metrics:
+            metrics.append(asked)
+        return metrics
 
     def train_examples(self, rng: np.random.Generator) -> Examples:
-        positives, data = self.positives, self.graph.data
-        if self.self_pairs:  # half of them, as each link stands for two entries of the adjacency matrix
-            nodes = rng.permutation(data.num_nodes - data.num_virtual)[::2]
+        """The training links, and as many fresh negatives."""
+        positives = self.train_positives
+        if self.settings.self_pairs:
+            # Half of the nodes, because each link stands for two entries of the adjacency matrix.
+            nodes = rng.permutation(self.data.num_nodes - self.data.num_virtual)[::2]
             positives = np.concatenate([positives, np.stack([nodes, nodes], axis=1)])
-        return _examples(positives, self.known.others(len(positives), rng))
+        return _examples(positives, self.visible_links.others(len(positives), rng))
+
+
+def _pairs(links: ndarray, data: Dataset, edge_keys: ndarray) -> ndarray:
+    """[P, 2]: the ends of some links. In a directed graph, each direction that occurs is a pair."""
+    if data.directed:
+        source, destination = data.edge_index[:, np.isin(edge_keys, links)]
+        links = np.unique(source * data.num_nodes + destination)
+    return np.stack(np.divmod(links, data.num_nodes), axis=1)
 
 
 def _examples(positives: ndarray, negatives: ndarray) -> Examples:
-    y = np.repeat(np.array([[1], [0]], np.float32), [len(positives), len(negatives)], axis=0)
+    y = np.zeros((len(positives) + len(negatives), 1), np.float32)
+    y[: len(positives)] = 1
     return Examples(np.concatenate([positives, negatives]), y)

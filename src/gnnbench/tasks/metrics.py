@@ -23,8 +23,10 @@ def f1(predicted: ndarray, y: ndarray) -> float:
 
 def _rivals(score: ndarray, y: ndarray) -> tuple[ndarray, ndarray]:
     """For each positive, from the lowest up: how many negatives score higher, and how many the same."""
-    positives, negatives = np.sort(score[y]), np.sort(score[~y])
-    lower, not_higher = negatives.searchsorted(positives, "left"), negatives.searchsorted(positives, "right")
+    positives = np.sort(score[y])
+    negatives = np.sort(score[~y])
+    lower = negatives.searchsorted(positives, "left")
+    not_higher = negatives.searchsorted(positives, "right")
     return len(negatives) - not_higher, not_higher - lower
 
 
@@ -32,21 +34,25 @@ def roc_auc(score: ndarray, y: ndarray) -> float:
     if y.all() or not y.any():
         return np.nan
     higher, tied = _rivals(score, y)
-    return 1 - (higher.mean() + tied.mean() / 2) / np.count_nonzero(~y)
+    negatives_above = higher.mean() + tied.mean() / 2
+    return 1 - negatives_above / np.count_nonzero(~y)
 
 
 def average_precision(score: ndarray, y: ndarray) -> float:
     if not y.any():
         return np.nan
     positives = np.sort(score[y])
-    found = len(positives) - positives.searchsorted(positives)
-    return float(np.mean(found / (found + sum(_rivals(score, y)))))
+    higher, tied = _rivals(score, y)
+    true_positives = len(positives) - positives.searchsorted(positives)  # with each positive's score as the threshold
+    return float(np.mean(true_positives / (true_positives + higher + tied)))
 
 
 def mrr(score: ndarray, y: ndarray) -> float:
     """Each positive is ranked among all the negatives. Ties count as the mean over the ways to break them."""
     higher, tied = _rivals(score, y)
-    return float(np.mean((digamma(higher + tied + 2) - digamma(higher + 1)) / (tied + 1)))
+    # The sum of 1 / rank over the ranks from higher + 1 to higher + tied + 1.
+    reciprocal_ranks = digamma(higher + tied + 2) - digamma(higher + 1)
+    return float(np.mean(reciprocal_ranks / (tied + 1)))
 
 
 def hits(score: ndarray, y: ndarray, k: int) -> float:

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from numpy import ndarray
 
 from gnnbench.data.dataset import Features
+from gnnbench.tasks.features import dense
 
 MIN_ROWS = 20  # among fewer, a column may follow the target by chance
 MIN_UNUSUAL_ROWS = 5  # likewise if fewer rows than this differ from its commonest value
@@ -68,10 +69,6 @@ def recodes(column: ndarray, y: ndarray, is_category: bool = False) -> bool:
 
 def is_classes(y: ndarray) -> bool:
     return y.dtype.kind == "i"
-
-
-def dense(x: Features) -> ndarray:
-    return x.toarray() if isinstance(x, sp.csr_array) else np.asarray(x)
 
 
 def _count(marks: Features) -> ndarray:

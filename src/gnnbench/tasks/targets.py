@@ -1,4 +1,7 @@
-"""The kinds of thing to predict: each has its output width, its loss and its metrics."""
+"""The kinds of thing to predict, each with its width and its metrics.
+
+A method's `outputs` are logits for classes and for yes-or-no labels, and standard units for values.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,13 +9,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import torch.nn.functional as F
 from numpy import ndarray
 from scipy.special import expit, log_softmax, softmax
-from torch import Tensor
 
 from gnnbench.sizes import row_blocks
 from gnnbench.tasks import metrics
+
+Metric = Callable[[ndarray, ndarray], float]
+
+OF_CLASSES: dict[str, Metric] = {"accuracy": metrics.accuracy, "f1_macro": metrics.f1_macro}
+OF_DECISIONS: dict[str, Metric] = {"f1_macro": metrics.f1, "accuracy": metrics.accuracy}
+OF_RANKINGS: dict[str, Metric] = {"roc_auc": metrics.roc_auc, "average_precision": metrics.average_precision}
+OF_VALUES: dict[str, Metric] = {"rmse": metrics.rmse, "mae": metrics.mae, "r2": metrics.r2}
 
 
 @dataclass
@@ -22,122 +30,118 @@ class Target(ABC):
     @property
     @abstractmethod
     def metrics(self) -> list[str]:
-        """The usual one comes first."""
+        """The default metric comes first."""
 
     @abstractmethod
-    def loss(self, out: Tensor, y: Tensor) -> Tensor: ...
+    def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
+        """NaN where the metric is undefined."""
 
     @abstractmethod
-    def score(self, metric: str, out: ndarray, y: ndarray) -> float: ...
-
-    @abstractmethod
-    def decode(self, out: ndarray) -> ndarray:
-        """The network's outputs as probabilities, or in the data's units."""
+    def decode(self, outputs: ndarray) -> ndarray:
+        """The outputs as probabilities, or in the data's units."""
 
     def encode(self, y: ndarray) -> ndarray:
-        """Labels as the loss takes them."""
+        """The labels as a loss takes them."""
         return y
 
 
 class Classes(Target):
+    """One class for each item."""
+
     @property
     def metrics(self) -> list[str]:
-        return ["accuracy", "f1_macro", "roc_auc", *(["average_precision"] if self.channels == 2 else [])]
+        rankings = [*OF_RANKINGS] if self.channels == 2 else ["roc_auc"]
+        return [*OF_CLASSES, *rankings]
 
-    def loss(self, out: Tensor, y: Tensor) -> Tensor:
-        return F.cross_entropy(out, y)
-
-    def score(self, metric: str, out: ndarray, y: ndarray) -> float:
-        function = getattr(metrics, metric)
-        if metric in ("accuracy", "f1_macro"):
-            return function(out.argmax(axis=1), y)
+    def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
+        if metric in OF_CLASSES:
+            return OF_CLASSES[metric](outputs.argmax(axis=1), y)
+        function = OF_RANKINGS[metric]
         if self.channels == 2:
-            return function(out[:, 1] - out[:, 0], y == 1)
-        # A class with no example has no score.
-        classes = np.unique(y)
-        columns = _log_probabilities(out, classes)
+            return function(outputs[:, 1] - outputs[:, 0], y == 1)
+        classes = np.unique(y)  # a class with no example has no score
+        columns = _log_probabilities(outputs, classes)
         return _mean([function(column, y == k) for k, column in zip(classes, columns, strict=True)])
 
-    def decode(self, out: ndarray) -> ndarray:
-        return softmax(out, axis=1)
+    def decode(self, outputs: ndarray) -> ndarray:
+        return softmax(outputs, axis=1)
 
 
 class Flags(Target):
-    """Several yes-or-no labels at once. Scores are means over the labels."""
+    """Several yes-or-no labels for each item. A score is the mean over the labels."""
 
     @property
     def metrics(self) -> list[str]:
-        return ["roc_auc", "average_precision", "f1_macro", "accuracy"]
+        return [*OF_RANKINGS, *OF_DECISIONS]
 
-    def loss(self, out: Tensor, y: Tensor) -> Tensor:
-        return _where_known(F.binary_cross_entropy_with_logits, out, y)
+    def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
+        if metric in OF_DECISIONS:
+            function, predicted = OF_DECISIONS[metric], outputs > 0
+        else:
+            function, predicted = OF_RANKINGS[metric], outputs
+        return _mean_over_columns(lambda column, truth: function(column, truth == 1), predicted, y)
 
-    def score(self, metric: str, out: ndarray, y: ndarray) -> float:
-        function = metrics.f1 if metric == "f1_macro" else getattr(metrics, metric)
-        predicted = out > 0 if metric in ("accuracy", "f1_macro") else out
-        return _by_column(lambda column, truth: function(column, truth == 1), predicted, y)
-
-    def decode(self, out: ndarray) -> ndarray:
-        return expit(out)
+    def decode(self, outputs: ndarray) -> ndarray:
+        return expit(outputs)
 
 
 class Links(Flags):
+    """Whether a pair of nodes is linked."""
+
     @property
     def metrics(self) -> list[str]:
-        return ["roc_auc", "average_precision", "mrr", "hits@10", "hits@50"]
+        return [*OF_RANKINGS, "mrr", "hits@10", "hits@50"]
 
-    def loss(self, out: Tensor, y: Tensor) -> Tensor:
-        return F.binary_cross_entropy_with_logits(out, y)
-
-    def score(self, metric: str, out: ndarray, y: ndarray) -> float:
-        name, *k = metric.split("@")
-        return getattr(metrics, name)(out[:, 0], y[:, 0] == 1, *map(int, k))
+    def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
+        scores = outputs[:, 0]
+        is_link = y[:, 0] == 1
+        if metric.startswith("hits@"):
+            return metrics.hits(scores, is_link, k=int(metric.removeprefix("hits@")))
+        if metric == "mrr":
+            return metrics.mrr(scores, is_link)
+        return OF_RANKINGS[metric](scores, is_link)
 
 
 @dataclass
 class Values(Target):
-    """Regression. The network works in standard units; scores are in the data's, as means over the columns."""
+    """Numbers to regress. A score is in the data's units, and is the mean over the columns."""
 
     mean: list[float]
     std: list[float]
 
     @property
     def metrics(self) -> list[str]:
-        return ["rmse", "mae", "r2"]
+        return [*OF_VALUES]
 
-    def loss(self, out: Tensor, y: Tensor) -> Tensor:
-        return _where_known(F.mse_loss, out, y)
-
-    def score(self, metric: str, out: ndarray, y: ndarray) -> float:
+    def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
         width = len(self.mean)
-        return _by_column(getattr(metrics, metric), self.decode(out).reshape(-1, width), y.reshape(-1, width))
+        return _mean_over_columns(OF_VALUES[metric], self.decode(outputs).reshape(-1, width), y.reshape(-1, width))
 
-    def decode(self, out: ndarray) -> ndarray:
-        return out * np.array(self.std, np.float32) + np.array(self.mean, np.float32)
+    def decode(self, outputs: ndarray) -> ndarray:
+        return outputs * np.array(self.std, np.float32) + np.array(self.mean, np.float32)
 
     def encode(self, y: ndarray) -> ndarray:
         return (y - np.array(self.mean, np.float32)) / np.array(self.std, np.float32)
 
 
-def _log_probabilities(out: ndarray, classes: ndarray) -> Iterator[ndarray]:
-    """These columns of the log-softmax of `out`, one at a time: the whole, in double precision, may not fit."""
-    top_logit = out.max(axis=1).astype(np.float64)
-    top_log_probability = np.empty(len(out))
-    for rows in row_blocks(*out.shape):
-        top_log_probability[rows] = log_softmax(out[rows].astype(np.float64), axis=1).max(axis=1)
+def _log_probabilities(logits: ndarray, classes: ndarray) -> Iterator[ndarray]:
+    """These columns of the log-softmax, one at a time: the whole of it, in double precision, may not fit."""
+    top_logit = logits.max(axis=1).astype(np.float64)
+    top_log_probability = np.empty(len(logits))
+    for rows in row_blocks(*logits.shape):
+        top_log_probability[rows] = log_softmax(logits[rows].astype(np.float64), axis=1).max(axis=1)
     for k in classes:
-        yield out[:, k] - top_logit + top_log_probability
+        yield logits[:, k] - top_logit + top_log_probability
 
 
-def _where_known(loss: Callable[..., Tensor], out: Tensor, y: Tensor) -> Tensor:
-    assert out.shape == y.shape, "a loss must never broadcast"
-    known = ~y.isnan()
-    return (loss(out, y.nan_to_num(), reduction="none") * known).sum() / known.sum().clamp(min=1)
-
-
-def _by_column(function: Callable[[ndarray, ndarray], float], out: ndarray, y: ndarray) -> float:
-    columns = zip(out.T, y.T, ~np.isnan(y.T), strict=True)
-    return _mean([function(column[known], truth[known]) for column, truth, known in columns if known.any()])
+def _mean_over_columns(function: Metric, predicted: ndarray, y: ndarray) -> float:
+    """Each column is scored on the rows where its label is known."""
+    scores = []
+    for column, truth in zip(predicted.T, y.T, strict=True):
+        known = ~np.isnan(truth)
+        if known.any():
+            scores.append(function(column[known], truth[known]))
+    return _mean(scores)
 
 
 def _mean(scores: list[float]) -> float:

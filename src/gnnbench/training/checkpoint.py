@@ -14,23 +14,30 @@ import safetensors.torch
 import torch
 
 from gnnbench.atomic import replacing
-from gnnbench.runs.folder import damaged
+from gnnbench.runs.files import damaged
 from gnnbench.training.state import State
+
+KEY_IN_FILE = {"best_selection_key": "best_merit"}  # the fields of `State` that are stored under another name
+
+Tensors = dict[str, torch.Tensor]
 
 
 def save(state: State, path: Path) -> None:
-    parts = {field.name: getattr(state, field.name) for field in fields(state)}
-    device = next(state.network.parameters()).device
-    everything = {
-        "state": {name: part.state_dict() if hasattr(part, "state_dict") else part for name, part in parts.items()},
+    parts = {}
+    for field in fields(state):
+        part = getattr(state, field.name)
+        parts[KEY_IN_FILE.get(field.name, field.name)] = part.state_dict() if hasattr(part, "state_dict") else part
+    device = _device(state)
+    contents = {
+        "state": parts,
         "buffers": dict(state.network.named_buffers()),  # also those that a state dict leaves out
         "python": random.getstate(),
         "numpy": np.random.get_state(),
         "torch": torch.get_rng_state(),
         "cuda": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
     }
-    tensors: dict[str, torch.Tensor] = {}
-    header = json.dumps(_encode(everything, tensors))
+    tensors: Tensors = {}
+    header = json.dumps(_to_json(contents, tensors))
     with replacing(path) as partial:
         partial.write_bytes(safetensors.torch.save(tensors, {"json": header}))
 
@@ -38,46 +45,58 @@ def save(state: State, path: Path) -> None:
 def restore(state: State, path: Path) -> None:
     try:
         with safetensors.safe_open(path, "pt") as file:
-            saved = _decode(json.loads(file.metadata()["json"]), file)
+            contents = _from_json(json.loads(file.metadata()["json"]), file)
     except (safetensors.SafetensorError, ValueError) as error:
         raise damaged(path) from error
     for field in fields(state):
-        if hasattr(part := getattr(state, field.name), "load_state_dict"):
-            part.load_state_dict(saved["state"][field.name])
+        part = getattr(state, field.name)
+        saved = contents["state"][KEY_IN_FILE.get(field.name, field.name)]
+        if hasattr(part, "load_state_dict"):
+            part.load_state_dict(saved)
         else:
-            setattr(state, field.name, saved["state"][field.name])
+            setattr(state, field.name, saved)
     for name, buffer in state.network.named_buffers():
-        buffer.copy_(saved["buffers"][name])
-    random.setstate(saved["python"])
-    np.random.set_state(saved["numpy"])
-    torch.set_rng_state(saved["torch"])
-    if saved["cuda"] is not None and (device := next(state.network.parameters()).device).type == "cuda":
-        torch.cuda.set_rng_state(saved["cuda"], device)
+        buffer.copy_(contents["buffers"][name])
+
+    random.setstate(contents["python"])
+    np.random.set_state(contents["numpy"])
+    torch.set_rng_state(contents["torch"])
+    device = _device(state)
+    if contents["cuda"] is not None and device.type == "cuda":
+        torch.cuda.set_rng_state(contents["cuda"], device)
 
 
-def _encode(value: Any, tensors: dict[str, torch.Tensor]) -> Any:
+def _device(state: State) -> torch.device:
+    return next(state.network.parameters()).device
+
+
+def _to_json(value: object, tensors: Tensors) -> object:
+    """JSON that keeps tuples and keys of any type. Each tensor is moved to `tensors`, and leaves its name."""
     match value:
         case torch.Tensor():
-            tensors[name := str(len(tensors))] = value.detach().cpu().clone(memory_format=torch.contiguous_format)
+            name = str(len(tensors))
+            tensors[name] = value.detach().cpu().clone(memory_format=torch.contiguous_format)
             return {"tensor": name, "stride": value.stride()}  # fused Adam needs a moment laid out as its weight
         case dict():
-            return {"dict": [[key, _encode(item, tensors)] for key, item in value.items()]}
+            return {"dict": [[key, _to_json(item, tensors)] for key, item in value.items()]}
         case tuple():
-            return {"tuple": _encode(list(value), tensors)}
+            return {"tuple": _to_json(list(value), tensors)}
         case list():
-            return [_encode(item, tensors) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray) else value
+            return [_to_json(item, tensors) for item in value]
+        case np.ndarray():
+            return value.tolist()
+    return value
 
 
-def _decode(value: Any, file: Any) -> Any:
+def _from_json(value: object, file: safetensors.safe_open) -> Any:
     match value:
         case {"tensor": name, "stride": stride}:
             tensor = file.get_tensor(name)
             return torch.empty_strided(tensor.shape, stride, dtype=tensor.dtype).copy_(tensor)
         case {"dict": items}:
-            return {key: _decode(item, file) for key, item in items}
+            return {key: _from_json(item, file) for key, item in items}
         case {"tuple": items}:
-            return tuple(_decode(items, file))
+            return tuple(_from_json(items, file))
         case list():
-            return [_decode(item, file) for item in value]
+            return [_from_json(item, file) for item in value]
     return value

@@ -1,5 +1,7 @@
 """The memory that a network's outputs take. With thousands of classes it is more than all the rest."""
 
+import torch
+
 from gnnbench.sizes import allocatable_bytes, check_memory
 from gnnbench.tasks.task import Task
 
@@ -11,9 +13,9 @@ COPIES_BESIDE_A_GPU = 2
 COPIES_IN_A_KEPT_HEAP = 16
 
 
-def check_outputs_fit(task: Task) -> None:
+def check_outputs_fit(task: Task, device: torch.device) -> None:
     num_rows, width = _shape(task)
-    copies = COPIES_ON_THE_CPU if task.setup.device.type == "cpu" else COPIES_BESIDE_A_GPU
+    copies = COPIES_ON_THE_CPU if device.type == "cpu" else COPIES_BESIDE_A_GPU
     check_memory(
         f"Scoring {num_rows:,} examples with {width:,} classes or values each",
         copies * num_rows * width * BYTES_PER_VALUE,

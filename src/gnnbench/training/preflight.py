@@ -1,7 +1,6 @@
-"""Try the model on a tiny graph, to learn before training whether it suits the loader and fits in memory."""
+"""Try the model on tiny graphs, to learn before training whether it suits the loader and fits in memory."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,12 +12,16 @@ from gnnbench.graph.view import View
 from gnnbench.machine import free_memory, release_freed_memory
 from gnnbench.models.encoder import Encoder
 from gnnbench.models.stack import Stack
-from gnnbench.tasks.node import NodeTask
+from gnnbench.networks.adapter import Adapter
+from gnnbench.networks.node import NodeAdapter
 from gnnbench.tasks.task import Task
 
+PROBE_NODES = 32
+PROBE_EDGES = 64
 
-def check_looks_only_at_neighbours(encoder: Encoder, task: Task) -> None:
-    if not (encoder.takes_samples() and _same_in_pieces(encoder, _probe(task.graph, 48, 200))):
+
+def check_looks_only_at_neighbours(encoder: Encoder, graph: Graph) -> None:
+    if not (encoder.takes_samples() and _same_in_pieces(encoder, _probe(graph, num_nodes=48, num_edges=200))):
         raise UserError(
             "loader=neighbor needs a stack of convs that look only at a node's neighbours, such as sage, gat, gin, "
             "or gcn with fast=true. This model looks farther. Use one of those, or loader=full."
@@ -27,18 +30,21 @@ def check_looks_only_at_neighbours(encoder: Encoder, task: Task) -> None:
 
 @torch.no_grad()
 def _same_in_pieces(encoder: Encoder, graph: Graph) -> bool:
-    graph.piece_size, nodes = 16, np.arange(graph.num_nodes)
-    whole, in_pieces = (encoder.eval()(View(graph, nodes, by_layer=by_layer)) for by_layer in (False, True))
+    graph.piece_size = 16
+    nodes = np.arange(graph.num_nodes)
+    encoder.eval()
+    whole = encoder(View(graph, nodes))
+    in_pieces = encoder(View(graph, nodes, by_layer=True))
     return torch.allclose(whole, in_pieces, rtol=1e-3, atol=1e-4 * float(whole.abs().max()))
 
 
-def check_fits(encoder: Encoder, task: Task) -> None:
-    graph, device = task.train_graph, task.setup.device
-    needed = training_bytes(encoder, task)
-    if needed <= _free_bytes(device):
+def check_fits(encoder: Encoder, adapter: Adapter[Task]) -> None:
+    graph = adapter.train_graph
+    needed = training_bytes(encoder, adapter)
+    if needed <= _free_bytes(graph.device):
         return
     release_freed_memory()
-    free = _free_bytes(device)
+    free = _free_bytes(graph.device)
     if needed > free:
         raise UserError(
             f"One batch of all {graph.num_nodes:,} nodes and {len(graph.source):,} edges needs at least "
@@ -54,35 +60,51 @@ def _free_bytes(device: torch.device) -> int:
     return torch.cuda.mem_get_info(device)[0] + cached
 
 
-def training_bytes(encoder: Encoder, task: Task) -> float:
-    """What a step keeps for its backward pass, from its growth with the nodes and with the edges."""
-    graph = task.train_graph
-    base, more_nodes, more_edges = (_kept(encoder, _probe(graph, *size)) for size in ((32, 64), (64, 64), (32, 128)))
-    nodes, edges, items = graph.num_nodes, len(graph.source), task.examples["train"].items
-    reach = encoder.reach(View(graph, items)) if isinstance(encoder, Stack) else None
-    if reach and isinstance(task, NodeTask):  # only the nodes near a label take part
-        block, sizes = neighbourhood(graph, items, sum(reach))
-        nodes, edges = int(np.mean(sizes)), int(block.ptr[sizes].mean())
-    return nodes * (more_nodes - base) / 32 + edges * (more_edges - base) / 64
+def training_bytes(encoder: Encoder, adapter: Adapter[Task]) -> float:
+    """What a step keeps for its backward pass, estimated from how that grows with the nodes and the edges."""
+    graph = adapter.train_graph
+    base = _bytes_kept(encoder, _probe(graph, PROBE_NODES, PROBE_EDGES))
+    bytes_per_node = (_bytes_kept(encoder, _probe(graph, 2 * PROBE_NODES, PROBE_EDGES)) - base) / PROBE_NODES
+    bytes_per_edge = (_bytes_kept(encoder, _probe(graph, PROBE_NODES, 2 * PROBE_EDGES)) - base) / PROBE_EDGES
+
+    num_nodes = graph.num_nodes
+    num_edges = len(graph.source)
+    if isinstance(adapter, NodeAdapter) and isinstance(encoder, Stack):
+        labelled = adapter.task.examples["train"].items
+        reach = encoder.reach(View(graph, labelled))
+        if reach:  # only the nodes near a label take part
+            block, sizes = neighbourhood(graph, labelled, sum(reach))
+            num_nodes = int(np.mean(sizes))
+            num_edges = int(block.ptr[sizes].mean())
+    return num_nodes * bytes_per_node + num_edges * bytes_per_edge
 
 
-def _kept(encoder: Encoder, graph: Graph) -> int:
-    kept = {}
+def _bytes_kept(encoder: Encoder, graph: Graph) -> int:
+    by_address = {}
 
-    def note(tensor: torch.Tensor) -> torch.Tensor:
-        kept[tensor.untyped_storage().data_ptr()] = tensor  # alive, so that no other takes its address
+    def remember(tensor: torch.Tensor) -> torch.Tensor:
+        by_address[tensor.untyped_storage().data_ptr()] = tensor  # kept alive, so that no other takes its address
         return tensor
 
-    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+    with torch.autograd.graph.saved_tensors_hooks(remember, lambda tensor: tensor):
         encoder.train()(View(graph, np.arange(graph.num_nodes)))
-    return sum(tensor.untyped_storage().nbytes() for tensor in kept.values())
+    return sum(tensor.untyped_storage().nbytes() for tensor in by_address.values())
 
 
 def _probe(graph: Graph, num_nodes: int, num_edges: int) -> Graph:
-    """Random edges between some of the graph's rows."""
-    data: Any = graph.data
+    """A small graph with some of this one's feature rows, and random edges."""
+    data = graph.data
+    assert data.x is not None
     rng = np.random.default_rng(0)
-    attr = None if data.edge_attr is None else rng.random((num_edges, data.edge_attr.shape[1]), np.float32)
-    x, edge_index = data.x[rng.integers(data.num_nodes, size=num_nodes)], rng.integers(num_nodes, size=(2, num_edges))
-    changes = {"edge_weight": None, "edge_attr": attr, "batch": None, "num_virtual": 0}
-    return Graph(replace(data, num_nodes=num_nodes, x=x, edge_index=edge_index, **changes), graph.device)
+    edge_attr = None if data.edge_attr is None else rng.random((num_edges, data.edge_attr.shape[1]), np.float32)
+    small = replace(
+        data,
+        num_nodes=num_nodes,
+        x=data.x[rng.integers(data.num_nodes, size=num_nodes)],
+        edge_index=rng.integers(num_nodes, size=(2, num_edges)),
+        edge_weight=None,
+        edge_attr=edge_attr,
+        batch=None,
+        num_virtual=0,
+    )
+    return Graph(small, graph.device)

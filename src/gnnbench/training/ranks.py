@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
+
+Value = TypeVar("Value")
 
 # Read these as `ranks.RANK` and `ranks.SIZE`, because they change within `joined`.
 RANK = 0
@@ -29,7 +31,7 @@ def joined(backend: str) -> Iterator[None]:
     dist.destroy_process_group()  # not after an error, when it could wait for the others
 
 
-def in_step(network: nn.Module) -> nn.Module:
+def synchronised(network: nn.Module) -> nn.Module:
     """The network, with its gradients averaged over the ranks."""
     return network if SIZE == 1 else nn.parallel.DistributedDataParallel(network, find_unused_parameters=True)
 
@@ -44,14 +46,15 @@ def mean(value: float) -> float:
     return sum(gathered(value)) / SIZE
 
 
-def gathered(value: Any) -> list[Any]:
+def gathered(value: Value) -> list[Value]:
+    """The value of every rank."""
     values = [value] * SIZE
     if SIZE > 1:
         dist.all_gather_object(values, value)
     return values
 
 
-def share_out(function: Callable[[Any], Tensor], network: nn.Module, batches: Iterable[Any]) -> Tensor:
+def map_batches(function: Callable[[Value], Tensor], network: nn.Module, batches: Iterable[Value]) -> Tensor:
     """The outputs for all the batches, in order, each computed by one rank."""
     if SIZE == 1:
         return torch.cat([function(batch) for batch in batches])

@@ -3,93 +3,130 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from gnnbench.errors import UserError
-from gnnbench.runs.folder import lower_is_better
-from gnnbench.tasks.batch import Batch, Network
+from gnnbench.networks.adapter import Adapter
+from gnnbench.networks.network import Batch, Network
+from gnnbench.runs.records import lower_is_better
 from gnnbench.tasks.task import Task
 from gnnbench.training import ranks
+from gnnbench.training.settings import TrainerSettings
 from gnnbench.training.state import State
 
+EpochValues = dict[str, float]  # such as {"loss/train": 0.4, "accuracy/val": 0.8}
 
-@dataclass(frozen=True)
+
 class Trainer:
-    epochs: int
-    patience: int | None
-    select: str  # the epoch to keep: the best validation "metric", the best validation "loss", or the "last"
-    clip_norm: float | None
+    def __init__(self, settings: TrainerSettings, adapter: Adapter[Task], state: State) -> None:
+        self.settings = settings
+        self.adapter = adapter
+        self.state = state
+        self.metric = adapter.task.metric
+        self.sign = -1 if lower_is_better(self.metric) else 1  # so that a greater signed score is better
 
-    def fit(
-        self, task: Task, state: State, on_epoch: Callable[[dict[str, float]], None], bars: Mapping[int, float] = {}
-    ) -> None:
-        """Train on from wherever `state` is, and leave the selected epoch's weights in its network.
+    def fit(self, after_epoch: Callable[[EpochValues], None], pruning_thresholds: Mapping[int, float]) -> None:
+        """Train on from wherever the state is, and leave the selected epoch's weights in its network.
 
-        The run is pruned at an epoch in `bars` if its validation score has not yet reached that epoch's bar.
+        `pruning_thresholds` are, by epoch, the validation scores that the run must have reached to go on.
         """
-        network, sign = ranks.in_step(state.network), -1 if lower_is_better(task.metric) else 1
-        while state.epoch < min(self.epochs, state.best_epoch + (self.patience or math.inf)) and not state.pruned:
+        state = self.state
+        network = ranks.synchronised(state.network)
+        while not self._is_done():
             start = time.perf_counter()
-            values = {"loss/train": self._train(task, state, network)}
-            scores, values["loss/val"] = task.scores(outputs(state.network, task.eval_batches), [task.metric])
-            if not math.isfinite(values["loss/train"] + values["loss/val"]):
-                raise UserError(
-                    f"Training diverged: the loss is not finite at epoch {state.epoch + 1}. "
-                    "Try a lower optimizer.lr, trainer.clip_norm=1, or transforms=[standardize]."
-                )
-            values |= {f"{task.metric}/{name}": score[task.metric] for name, score in scores.items()}
-            values |= state.network.encoder.diagnostics()
-            if state.scheduler:
-                values["lr"] = state.optimizer.param_groups[0]["lr"]
-                plateau = isinstance(state.scheduler, ReduceLROnPlateau)
-                state.scheduler.step(*([values["loss/val"]] if plateau else []))  # type: ignore[arg-type]
-            state.record(values, self._merit(sign * values[f"{task.metric}/val"], values["loss/val"], state.epoch))
-            if state.epoch in bars and state.epoch < self.epochs:
-                state.pruned = all(
-                    sign * score < sign * bars[state.epoch] for score in state.curves[f"{task.metric}/val"]
-                )
-            on_epoch(values)
+            values = {"loss/train": self._train_epoch(network)} | self._evaluate()
+            self._check_finite(values)
+            values |= self._step_scheduler(values["loss/val"])
+            state.end_epoch(values, self._selection_key(values))
+            state.pruned = self._is_behind(pruning_thresholds)
+            after_epoch(values)
             state.seconds += time.perf_counter() - start
         state.network.load_state_dict(state.best_weights)
 
-    def _train(self, task: Task, state: State, network: nn.Module) -> float:
-        """One epoch's steps, and their mean loss."""
+    def _is_done(self) -> bool:
+        state, patience = self.state, self.settings.patience
+        is_out_of_patience = patience is not None and state.epoch >= state.best_epoch + patience
+        return state.epoch >= self.settings.epochs or is_out_of_patience or state.pruned
+
+    def _train_epoch(self, network: nn.Module) -> float:
+        """Take one epoch's steps, and return their mean loss."""
+        state = self.state
         network.train()
-        ranks.reseed(task.setup.seed, state.epoch)
+        ranks.reseed(self.adapter.task.options.seed, state.epoch)
         losses = []
-        for batch, y, weight in task.train_batches(state.epoch, ranks.RANK, ranks.SIZE):
+        for step in self.adapter.train_steps(state.epoch, ranks.RANK, ranks.SIZE):
             state.optimizer.zero_grad()
-            loss = task.loss(network, batch, y)
+            loss = self.adapter.loss(network, step)
             if state.network.encoder.penalty is not None:
                 loss = loss + state.network.encoder.penalty
-            loss = loss if weight == 1 else loss * weight
+            if step.weight != 1:
+                loss = loss * step.weight
             loss.backward()
-            if self.clip_norm:
-                torch.nn.utils.clip_grad_norm_(state.network.parameters(), self.clip_norm)
+            if self.settings.clip_norm:
+                nn.utils.clip_grad_norm_(state.network.parameters(), self.settings.clip_norm)
             state.optimizer.step()
             losses.append(loss.detach())
         return ranks.mean(sum(map(float, losses)) / len(losses))
 
-    def _merit(self, score: float, loss: float, epoch: int) -> list[float]:
-        """Greater is better. The loss breaks ties, and stands in for a metric that is undefined."""
-        if self.select == "last":
-            return [epoch]
-        return [score if self.select == "metric" and not math.isnan(score) else 0, -loss]
+    def _evaluate(self) -> EpochValues:
+        outputs = predict(self.state.network, self.adapter.eval_batches())
+        values = {"loss/val": self.adapter.val_loss(outputs)}
+        for split, scores in self.adapter.task.scores(outputs.numpy(force=True), [self.metric]).items():
+            values[f"{self.metric}/{split}"] = scores[self.metric]
+        return values | self.state.network.encoder.diagnostics()
+
+    def _check_finite(self, values: EpochValues) -> None:
+        if not math.isfinite(values["loss/train"] + values["loss/val"]):
+            raise UserError(
+                f"Training diverged: the loss is not finite at epoch {self.state.epoch + 1}. "
+                "Try a lower optimizer.lr, trainer.clip_norm=1, or transforms=[standardize]."
+            )
+
+    def _step_scheduler(self, val_loss: float) -> EpochValues:
+        """Returns the learning rate of the epoch that has ended, if it changes."""
+        scheduler = self.state.scheduler
+        if scheduler is None:
+            return {}
+        learning_rate = self.state.optimizer.param_groups[0]["lr"]
+        if isinstance(scheduler, ReduceLROnPlateau):
+            scheduler.step(val_loss)
+        else:
+            scheduler.step()
+        return {"lr": learning_rate}
+
+    def _selection_key(self, values: EpochValues) -> list[float]:
+        """The epoch with the greatest key is kept. The loss breaks ties, and stands in for an undefined metric."""
+        if self.settings.select == "last":
+            return [self.state.epoch]
+        score = self.sign * values[f"{self.metric}/val"]
+        if self.settings.select == "loss" or math.isnan(score):
+            score = 0
+        return [score, -values["loss/val"]]
+
+    def _is_behind(self, thresholds: Mapping[int, float]) -> bool:
+        epoch = self.state.epoch
+        if epoch not in thresholds or epoch >= self.settings.epochs:
+            return False
+        scores = self.state.curves[f"{self.metric}/val"]
+        return all(self.sign * score < self.sign * thresholds[epoch] for score in scores)
 
 
 @torch.no_grad()
-def outputs(network: Network, batches: Iterable[Batch]) -> Tensor:
+def predict(network: Network, batches: Iterable[Batch]) -> Tensor:
+    """The network's outputs for all the batches, in evaluation mode."""
     network.eval()
-    view, states = None, None
+    last_view = None
+    states = torch.empty(0)
 
-    def output(batch: Batch) -> Tensor:
-        nonlocal view, states
-        if batch.view is not view or batch.encoder:  # batches of pairs share the states of all the nodes
-            view, states = batch.view, network.encoder(batch.view, *batch.encoder)
-        return network.head(states, *batch.head)
+    def outputs_for(batch: Batch) -> Tensor:
+        nonlocal last_view, states
+        # Batches of pairs share one view, and so the states of all the nodes.
+        if batch.view is not last_view or batch.windows is not None:
+            last_view = batch.view
+            states = network.encode(batch)
+        return network.read_out(states, batch)
 
-    return ranks.share_out(output, network, batches)
+    return ranks.map_batches(outputs_for, network, batches)

@@ -1,26 +1,33 @@
 """Write a job's overrides as an `experiment` file."""
 
-from typing import Any
-
 import yaml
 
 from gnnbench.config.compose import GROUPS
+from gnnbench.config.job import JobConfig
 from gnnbench.config.overrides import parse
-from gnnbench.runs.settings import CIRCUMSTANCES
+from gnnbench.runs.settings import CIRCUMSTANCES, flatten
+from gnnbench.settings import Tree
 
 
-def experiment_file(config: dict[str, Any], comment: str) -> str:
-    names = config["names"]
-    values: dict[str, Any] = {}
-    for override in map(parse, config["overrides"]):
-        *sections, last = path = override.key_or_group.split(".")
-        if override.key_or_group in GROUPS or path[0] in CIRCUMSTANCES or override.is_delete():
-            continue
-        source, target = config, values
-        for section in sections:
-            source, target = source.get(section, {}), target.setdefault(section, {})
-        target[last] = source.get(last, override.value())  # from the config, where paths are absolute
-    base = [names["experiment"]] if names["experiment"] not in (None, "best") else []
-    groups = [{f"override /{group}": names[group]} for group in GROUPS if group not in ("experiment", "tune")]
-    body = yaml.safe_dump({"defaults": [*base, "_self_", *groups], **values}, sort_keys=False)
+def experiment_file(config: JobConfig, comment: str) -> str:
+    names = config.names.model_dump()
+    base = [] if names["experiment"] in (None, "best") else [names["experiment"]]
+    groups = [group for group in GROUPS if names[group] and group not in ("experiment", "tune")]
+    defaults = [*base, "_self_", *({f"override /{group}": names[group]} for group in groups)]
+    body = yaml.safe_dump({"defaults": defaults, **_typed_values(config)}, sort_keys=False)
     return f"# @package _global_\n# {comment}\n{body}"
+
+
+def _typed_values(config: JobConfig) -> Tree:
+    resolved = flatten(config.as_tree())  # where paths are absolute
+    values: Tree = {}
+    for override in map(parse, config.overrides):
+        key = override.key_or_group
+        if key in GROUPS or key.partition(".")[0] in CIRCUMSTANCES or override.is_delete():
+            continue
+        *sections, name = key.split(".")
+        section = values
+        for step in sections:
+            section = section.setdefault(step, {})
+        section[name] = resolved.get(key, override.value())
+    return values

@@ -1,42 +1,59 @@
 """Draw a trial's overrides from the user's ranges and the model's default space."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
+from hydra.core.override_parser.types import IntervalSweep
 from optuna import Trial
 
 from gnnbench.config.compose import Composer
-from gnnbench.config.overrides import parse
+from gnnbench.config.overrides import is_sweep, key_of, parse
 from gnnbench.errors import UserError
 from gnnbench.runs.settings import flatten
 
+SIGNIFICANT_DIGITS = 3
 
-def draw(trial: Trial, composer: Composer, arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The fixed overrides and the drawn ones. Whatever the user set or swept is left out of the default space."""
-    fixed = [argument for argument in arguments if not parse(argument, composer.loader).is_sweep_override()]
-    drawn = [_draw(trial, composer, argument) for argument in arguments if argument not in fixed]
+
+class TrialOverrides(NamedTuple):
+    fixed: list[str]
+    drawn: list[str]
+
+
+def draw(trial: Trial, composer: Composer, arguments: Sequence[str]) -> TrialOverrides:
+    """A key that the user has set or swept is left out of the default space."""
+    fixed = [argument for argument in arguments if not is_sweep(argument)]
+    drawn = [_draw_one(trial, composer, argument) for argument in arguments if is_sweep(argument)]
     config = composer.compose(fixed + drawn)
-    space = config["tune"]["space"]
-    ranges = {parse(line).key_or_group: line for line in [*space["all"], *space.get(config["names"]["model"], [])]}
-    free = flatten(config).keys() - {parse(argument, composer.loader).key_or_group for argument in arguments}
-    defaults = [line for key, line in ranges.items() if key in free and config["tune"]["default_space"]]
-    return fixed, drawn + [_draw(trial, composer, line, scope=f"{config['names']['model']}: ") for line in defaults]
+    assert config.tune is not None
+    if not config.tune.default_space:
+        return TrialOverrides(fixed, drawn)
+
+    model = config.names.model
+    space = config.tune.space
+    ranges = {key_of(line): line for line in [*space.get("all", []), *space.get(model, [])]}
+    free_keys = flatten(config.as_tree()).keys() - set(map(key_of, arguments))
+    drawn += [_draw_one(trial, composer, line, prefix=f"{model}: ") for key, line in ranges.items() if key in free_keys]
+    return TrialOverrides(fixed, drawn)
 
 
-def _draw(trial: Trial, composer: Composer, argument: str, scope: str = "") -> str:
+def _draw_one(trial: Trial, composer: Composer, argument: str, prefix: str = "") -> str:
     override = parse(argument, composer.loader)
     key = override.get_key_element()
-    sweep: Any = override.value()
-    value: Any
-    if override.is_interval_sweep() and (sweep.start > sweep.end or ("log" in sweep.tags and sweep.start <= 0)):
+    name = prefix + key  # Optuna's name for the parameter
+    sweep = override.value()
+    if isinstance(sweep, IntervalSweep):
+        return f"{key}={_draw_from_interval(trial, name, sweep, argument)}"
+    values = list(override.sweep_string_iterator())
+    if override.is_range_sweep():  # drawn by position, so that Optuna knows their order
+        return f"{key}={values[trial.suggest_int(name, 0, len(values) - 1)]}"
+    return f"{key}={trial.suggest_categorical(name, values)}"
+
+
+def _draw_from_interval(trial: Trial, name: str, interval: IntervalSweep, argument: str) -> float:
+    low, high = interval.start, interval.end
+    log = "log" in interval.tags
+    if low > high or (log and low <= 0):
         raise UserError(f"{argument} must go from low to high, and on a log scale start above 0.")
-    if override.is_interval_sweep() and isinstance(sweep.start, int):
-        value = trial.suggest_int(scope + key, sweep.start, sweep.end, log="log" in sweep.tags)
-    elif override.is_interval_sweep():
-        value = float(f"{trial.suggest_float(scope + key, sweep.start, sweep.end, log='log' in sweep.tags):.3g}")
-    elif override.is_range_sweep():  # drawn by position, which keeps their order
-        values = list(override.sweep_string_iterator())
-        value = values[trial.suggest_int(scope + key, 0, len(values) - 1)]
-    else:
-        value = trial.suggest_categorical(scope + key, list(override.sweep_string_iterator()))
-    return f"{key}={value}"
+    if isinstance(low, int):
+        return trial.suggest_int(name, low, int(high), log=log)
+    return float(f"{trial.suggest_float(name, low, high, log=log):.{SIGNIFICANT_DIGITS}g}")

@@ -7,21 +7,163 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 import optuna
-from optuna.trial import TrialState
+from optuna.trial import FrozenTrial, TrialState
 
 from gnnbench.atomic import write_text
 from gnnbench.config.compose import Composer, environment_hidden
-from gnnbench.config.overrides import parse
+from gnnbench.config.job import JobConfig
+from gnnbench.config.overrides import key_of
 from gnnbench.errors import UserError
-from gnnbench.jobs.trust import admit
-from gnnbench.runs.folder import JobFolder, damaged, lower_is_better, read_json
-from gnnbench.runs.migrations import FORMAT, with_rules_of_format_1
-from gnnbench.runs.plan import add_job, job_name
+from gnnbench.jobs.finish import Failures
+from gnnbench.jobs.trust import check_allowed
+from gnnbench.runs.files import damaged
+from gnnbench.runs.folder import JobFolder
+from gnnbench.runs.migrations import with_rules_of_format_1
+from gnnbench.runs.naming import job_name
+from gnnbench.runs.plan import plan_job_in
+from gnnbench.runs.records import lower_is_better
 from gnnbench.tuning.experiment import experiment_file
-from gnnbench.tuning.pruning import bars
+from gnnbench.tuning.pruning import pruning_thresholds
+from gnnbench.tuning.request import StudyRequest
 from gnnbench.tuning.space import draw
 
-Finish = Callable[[Sequence[JobFolder]], dict[JobFolder, str]]
+STUDY_NAME = "gnnbench"
+
+FinishJobs = Callable[[Sequence[JobFolder]], Failures]
+
+
+class Study:
+    """Every step can be taken twice, so running a study again resumes it."""
+
+    def __init__(self, root: Path, trust: bool) -> None:
+        self.root = root
+        self.trust = trust
+        self.request = StudyRequest.load(root)
+        search = self.request.search
+        has_primary_config = search.config_name != "config" or any((f / "config.yaml").exists() for f in search.folders)
+        if has_primary_config and not trust:
+            raise UserError("This study has a primary config of its own, which can import code. To use it, add --trust.")
+        self.composer = Composer(search, self.request.cwd)
+        self.while_composing = nullcontext if trust else environment_hidden
+        with self.while_composing():
+            self.config = self.composer.compose_first(self.request.arguments)
+        assert self.config.tune is not None
+        self.settings = self.config.tune
+
+        self.arguments = list(self.request.arguments)
+        if self.config.split.seed is None:  # on one split for all seeds, no test row has helped to choose the winner
+            self.arguments.insert(0, f"split.seed={self.config.seed}")
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        self.storage = _open_storage(root.absolute() / "study.db")
+        self.study = optuna.create_study(
+            storage=self.storage, study_name=STUDY_NAME, direction="maximize", load_if_exists=True
+        )
+
+    def num_runs_left(self) -> int:
+        done = len(list(self.root.glob("*/seed*/run.json")))
+        return self.settings.trials * self.config.runs + self.settings.final_runs - done
+
+    def run(self, finish: FinishJobs) -> tuple[JobFolder, Failures]:
+        """Returns the winner's job. Rounds are of a fixed size, so the workers have no say in the search."""
+        failures: Failures = {}
+        for first in range(0, self.settings.trials, self.settings.round):
+            numbers = range(first, min(first + self.settings.round, self.settings.trials))
+            with self.while_composing():
+                for number in numbers:
+                    self._plan_trial(number, first)
+            running = [number for number in numbers if self._trials()[number].state == TrialState.RUNNING]
+            failures |= finish([self._job(number) for number in running])
+            for number in running:
+                self._report_to_optuna(number)
+            whole_first_round_failed = first == 0 and not any(self._job(number).finished for number in numbers)
+            if whole_first_round_failed:
+                break
+        if not self.study.get_trials(states=[TrialState.COMPLETE]):
+            raise UserError(f"No trial finished. {next(iter(failures.values()), '')}")
+        with self.while_composing():
+            winner = self._plan_winner()
+        return winner, failures | finish([winner])
+
+    def summary(self) -> str:
+        best = self.study.best_trial
+        states = [trial.state for trial in self._trials()]
+        score = _sign(self._job(best.number)) * best.values[0]
+        return (
+            f"Trial {best.number} is the best of {len(states)} ({states.count(TrialState.PRUNED)} pruned, "
+            f"{states.count(TrialState.FAIL)} failed), with a validation score of {score:.4f}:\n"
+            f"  {' '.join(best.user_attrs['drawn'])}\nOn fresh seeds:"
+        )
+
+    def _trials(self) -> list[FrozenTrial]:
+        return self.study.get_trials(deepcopy=False)
+
+    def _job(self, number: int) -> JobFolder:
+        return JobFolder(self.root / job_name(number, self.settings.trials, ["trial"]))
+
+    def _plan_trial(self, number: int, first_of_round: int) -> None:
+        job = self._job(number)
+        is_in_database = number < len(self._trials())
+        if job.path.exists() and is_in_database and "drawn" in self._trials()[number].user_attrs:
+            return
+        # Seeded by the trial's number, or a resumed study would draw its first trials again.
+        self.study.sampler = optuna.samplers.TPESampler(seed=self.config.seed + number, constant_liar=True)
+        if not is_in_database:
+            self.study.ask()
+        study_id = self.storage.get_study_id_from_name(STUDY_NAME)
+        trial = optuna.Trial(self.study, self.storage.get_trial_id_from_study_id_trial_number(study_id, number))
+        fixed, drawn = draw(trial, self.composer, self.arguments)
+        if job.path.exists():  # the database is being made anew, and the folder says what was trained
+            trial.set_user_attr("drawn", job.stored_config()["overrides"][len(fixed) :])
+            return
+        trial.set_user_attr("drawn", drawn)
+
+        config = self.composer.compose(fixed + drawn)
+        if self.settings.prune:
+            earlier = self._trials()[:first_of_round]
+            complete = [self._job(trial.number) for trial in earlier if trial.state == TrialState.COMPLETE]
+            config = config.changed(pruning=pruning_thresholds(complete))
+        self._add_job(job, config)
+
+    def _report_to_optuna(self, number: int) -> None:
+        job = self._job(number)
+        if not job.finished:
+            self.study.tell(number, state=TrialState.FAIL)
+            return
+        result = job.result()
+        runs = result["runs"]
+        scores = [score for run in runs if (score := run["val"][result["metric"]]) is not None]
+        num_pruned = sum(run.get("pruned", False) for run in runs)
+        if len(scores) < len(runs):
+            self.study.tell(number, state=TrialState.FAIL)
+        elif num_pruned > len(runs) / 2:
+            self.study.tell(number, state=TrialState.PRUNED)
+        else:
+            self.study.tell(number, _sign(job) * statistics.fmean(scores))
+
+    def _plan_winner(self) -> JobFolder:
+        best = self._job(self.study.best_trial.number).stored_config()
+        overrides = [argument for argument in best["overrides"] if key_of(argument).partition(".")[0] != "tune"]
+        fresh_seeds = [f"seed={self.config.seed + self.config.runs}", f"runs={self.settings.final_runs}"]
+        config = self.composer.compose(overrides + fresh_seeds)
+        config = config.changed(tune=None, names=config.names.model_copy(update={"tune": None}))
+
+        (self.root / "experiment").mkdir(exist_ok=True)
+        comment = f"The best of {self.settings.trials} trials on validation."
+        write_text(self.root / "experiment/best.yaml", experiment_file(config, comment))
+        winner = JobFolder(self.root / "winner")
+        if not winner.path.exists():
+            self._add_job(winner, config)
+        return winner
+
+    def _add_job(self, job: JobFolder, config: JobConfig) -> None:
+        check_allowed(config, self.trust)
+        tree = config.with_fixed_threads().as_tree()
+        plan_job_in(job.path, with_rules_of_format_1(tree) if self.request.format == 1 else tree)
+
+
+def _sign(job: JobFolder) -> int:
+    """Optuna maximises, so it gets a score that should be low with a minus."""
+    return -1 if lower_is_better(job.result()["metric"]) else 1
 
 
 def _open_storage(path: Path) -> optuna.storages.RDBStorage:
@@ -34,124 +176,3 @@ def _open_storage(path: Path) -> optuna.storages.RDBStorage:
         raise damaged(path)
     # The path is not put into the URL, where characters such as ? and % have a meaning.
     return optuna.storages.RDBStorage("sqlite://", engine_kwargs={"creator": lambda: sqlite3.connect(path)})
-
-
-class Study:
-    """Every step can be taken twice, so running a study again resumes it."""
-
-    def __init__(self, root: Path, trust: bool) -> None:
-        asked = read_json(root / "study.json")
-        self.root, self.trust = root, trust
-        self.format = asked.get("format", 1)
-        if self.format > FORMAT:
-            raise UserError(f"{root} was written by a newer gnnbench. Upgrade to open it.")
-        config_dirs = [Path(folder) for folder in asked["config_dirs"]]
-        if not trust and any((folder / "config.yaml").exists() for folder in config_dirs):
-            raise UserError("This study has a config.yaml of its own, which can import code. To use it, add --trust.")
-        self.composer = Composer(config_dirs, Path(asked["cwd"]))
-        self.guard = nullcontext if trust else environment_hidden
-        with self.guard():
-            self.config = self.composer.compose_first(asked["arguments"])
-        # On one split for all seeds, no test row of the winner has helped to choose it.
-        one_split = [f"split.seed={self.config['seed']}"] * (self.config["split"]["seed"] is None)
-        self.arguments = one_split + asked["arguments"]
-        self.options = self.config["tune"]
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self.storage = _open_storage(root.absolute() / "study.db")
-        self.study = optuna.create_study(
-            storage=self.storage, study_name="gnnbench", direction="maximize", load_if_exists=True
-        )
-
-    def runs_left(self) -> int:
-        done = len(list(self.root.glob("*/seed*/run.json")))
-        return self.options["trials"] * self.config["runs"] + self.options["final_runs"] - done
-
-    def run(self, finish: Finish) -> tuple[JobFolder, dict[JobFolder, str]]:
-        """The winner's job, and the failures. Rounds are of a fixed size, so the workers have no say in the search."""
-        errors: dict[JobFolder, str] = {}
-        trials, size = self.options["trials"], self.options["round"]
-        for start in range(0, trials, size):
-            with self.guard():
-                jobs = {number: self._start(number, start) for number in range(start, min(start + size, trials))}
-            running = {number: job for number, job in jobs.items() if self._state(number) == TrialState.RUNNING}
-            errors |= finish(list(running.values()))
-            for number, job in running.items():
-                self._tell(number, job)
-            if not start and not any(job.finished for job in jobs.values()):
-                break
-        if not self.study.get_trials(states=[TrialState.COMPLETE]):
-            raise UserError(f"No trial finished. {next(iter(errors.values()), '')}")
-        with self.guard():
-            winner = self._winner()
-        return winner, errors | finish([winner])
-
-    def summary(self) -> str:
-        best, states = self.study.best_trial, [trial.state for trial in self.study.trials]
-        score = best.values[0] * (-1 if lower_is_better(self._job(best.number).result()["metric"]) else 1)
-        return (
-            f"Trial {best.number} is the best of {len(states)} ({states.count(TrialState.PRUNED)} pruned, "
-            f"{states.count(TrialState.FAIL)} failed), with a validation score of {score:.4f}:\n"
-            f"  {' '.join(best.user_attrs['drawn'])}\nOn fresh seeds:"
-        )
-
-    def _state(self, number: int) -> TrialState:
-        return self.study.get_trials(deepcopy=False)[number].state
-
-    def _job(self, number: int) -> JobFolder:
-        return JobFolder(self.root / job_name(number, self.options["trials"], ["trial"]))
-
-    def _start(self, number: int, first_of_round: int) -> JobFolder:
-        job = self._job(number)
-        trials = self.study.get_trials(deepcopy=False)
-        if job.path.exists() and number < len(trials) and "drawn" in trials[number].user_attrs:
-            return job
-        # Seeded by the trial's number, or a resumed study would draw its first trials again.
-        self.study.sampler = optuna.samplers.TPESampler(seed=self.config["seed"] + number, constant_liar=True)
-        if number == len(self.study.get_trials(deepcopy=False)):
-            self.study.ask()
-        study_id = self.storage.get_study_id_from_name("gnnbench")
-        trial = optuna.Trial(self.study, self.storage.get_trial_id_from_study_id_trial_number(study_id, number))
-        fixed, drawn = draw(trial, self.composer, self.arguments)
-        if job.path.exists():  # the database is being made anew, and the folder says what was trained
-            trial.set_user_attr("drawn", job.config()["overrides"][len(fixed) :])
-            return job
-        trial.set_user_attr("drawn", drawn)
-        complete = [
-            self._job(earlier) for earlier in range(first_of_round) if self._state(earlier) == TrialState.COMPLETE
-        ]
-        self._add(
-            job, self.composer.compose(fixed + drawn) | {"pruning": bars(complete) if self.options["prune"] else {}}
-        )
-        return job
-
-    def _tell(self, number: int, job: JobFolder) -> None:
-        result = job.result() if job.finished else None
-        scores = [run["val"][result["metric"]] for run in result["runs"]] if result else [None]
-        if result is None or None in scores:
-            self.study.tell(number, state=TrialState.FAIL)
-        elif 2 * sum(run.get("pruned", False) for run in result["runs"]) > len(scores):
-            self.study.tell(number, state=TrialState.PRUNED)
-        else:
-            sign = -1 if lower_is_better(result["metric"]) else 1
-            self.study.tell(number, sign * statistics.fmean(scores))  # type: ignore[arg-type]
-
-    def _winner(self) -> JobFolder:
-        best, job = self.study.best_trial, JobFolder(self.root / "winner")
-        overrides = [
-            o for o in self._job(best.number).config()["overrides"] if parse(o).key_or_group.split(".")[0] != "tune"
-        ]
-        fresh = [f"seed={self.config['seed'] + self.config['runs']}", f"runs={self.options['final_runs']}"]
-        config = self.composer.compose(overrides + fresh)
-        config["tune"] = config["names"]["tune"] = None
-        (self.root / "experiment").mkdir(exist_ok=True)
-        comment = f"The best of {self.options['trials']} trials on validation."
-        write_text(self.root / "experiment/best.yaml", experiment_file(config, comment))
-        if not job.path.exists():
-            self._add(job, config)
-        return job
-
-    def _add(self, job: JobFolder, config: dict) -> None:
-        admit(config, self.trust)
-        if self.format == 1:
-            config = with_rules_of_format_1(config)
-        add_job(job, config | {"threads": 1 if config["threads"] == "auto" else config["threads"]})

@@ -1,0 +1,112 @@
+"""The Hydra application. Hydra composes the config and makes the folder, and then calls `train_job`."""
+
+import logging
+import statistics
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import cast
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from gnnbench.cli.starting import is_default_folder, start_job, start_study
+from gnnbench.cli.sweeper import Sweeper
+from gnnbench.config.compose import task_overrides
+from gnnbench.config.job import JobConfig
+from gnnbench.config.launcher import Launcher
+from gnnbench.config.resolve import resolve
+from gnnbench.config.search import ConfigSearch, active_search
+from gnnbench.debugging import hydra_raising
+from gnnbench.errors import UserError
+from gnnbench.runs.folder import JobFolder
+from gnnbench.runs.naming import cannot_write
+from gnnbench.runs.plan import plan_job, plan_job_in
+from gnnbench.tuning.request import StudyRequest
+
+
+def run(arguments: list[str], search: ConfigSearch) -> None:
+    Plugins.instance().register(Sweeper)
+    application = hydra.main(config_path=None, config_name=search.config_name, version_base="1.3")(train_job)
+    with search.active(), _command_line(arguments), hydra_raising():
+        try:
+            application()
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise cannot_write(Path(error.filename).parent, error) from error
+
+
+def train_job(composed: DictConfig) -> float | None:
+    """Train one job in the folder that Hydra has made. Returns its validation score, for a sweeper that wants one."""
+    hydra_section = cast(DictConfig, HydraConfig.get())
+    folder = _short(Path(hydra_section.runtime.output_dir))
+    if hydra_section.verbose:
+        logging.basicConfig()
+    if hydra_section.mode == RunMode.MULTIRUN:
+        job = _job_of_sweep(composed, hydra_section, folder)
+        start_job(job, launcher=None, in_this_process=True)
+        return _validation_score(job)
+
+    try:
+        config = _job_config(composed, hydra_section)
+    except UserError:
+        _remove_if_empty(folder)
+        raise
+    launcher = Launcher.chosen_in(hydra_section.launcher)
+    is_ours_to_name = is_default_folder(hydra_section.run)
+    if config.tune:
+        _remove_if_empty(folder)
+        request = StudyRequest(config.overrides, active_search(), Path(config.cwd))
+        start_study(request, config, None if is_ours_to_name else folder, launcher)
+        return None
+    job = plan_job(config.as_tree(), folder) if is_ours_to_name else plan_job_in(folder, config.as_tree())
+    start_job(job, launcher, in_this_process=False)
+    return _validation_score(job)
+
+
+def _job_of_sweep(composed: DictConfig, hydra_section: DictConfig, folder: Path) -> JobFolder:
+    if hydra_section.sweeper["_target_"] == Sweeper.TARGET:  # which has planned the job already
+        return JobFolder(folder)
+    config = _job_config(composed, hydra_section)
+    if config.tune:
+        raise UserError("Choose either tune=optuna or another hydra/sweeper, not both.")
+    return plan_job_in(folder, config.with_fixed_threads().as_tree())
+
+
+def _job_config(composed: DictConfig, hydra_section: DictConfig) -> JobConfig:
+    runtime = hydra_section.runtime
+    return resolve(composed, runtime.choices, task_overrides(hydra_section), Path(runtime.cwd))
+
+
+def _validation_score(job: JobFolder) -> float | None:
+    result = job.result()
+    scores = [run["val"][result["metric"]] for run in result["runs"]]
+    defined = [score for score in scores if score is not None]
+    return statistics.fmean(defined) if len(defined) == len(scores) else None
+
+
+def _short(folder: Path) -> Path:
+    """The folder as the user would type it."""
+    is_below = Path.cwd() in folder.parents
+    return folder.relative_to(Path.cwd()) if is_below else folder
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+@contextmanager
+def _command_line(arguments: list[str]) -> Iterator[None]:
+    """Hydra reads its arguments from nowhere else."""
+    before = sys.argv
+    sys.argv = [before[0], *arguments]
+    try:
+        yield
+    finally:
+        sys.argv = before

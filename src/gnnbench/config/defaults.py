@@ -1,0 +1,97 @@
+"""Hand the defaults of the typed settings to Hydra, and define the resolvers that conf/ uses.
+
+Each component's defaults become a config such as `settings/model/stack`, which a YAML file lists in its `defaults`.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+
+from hydra.core.config_store import ConfigStore
+from omegaconf import MISSING, DictConfig, OmegaConf
+
+from gnnbench.config.job import JobOptions, TuneSettings, default_data_dir
+from gnnbench.config.search import active_search
+from gnnbench.data.settings import DataSettings
+from gnnbench.models.settings import ModelSettings
+from gnnbench.runs.naming import free_name, job_name
+from gnnbench.settings import COMPONENTS, Component, Settings, Tree
+from gnnbench.tasks.settings import TASKS, SplitSettings, TaskSettings
+from gnnbench.training.settings import OptimizerSettings
+from gnnbench.transforms.settings import AUGMENTATIONS, TRANSFORMS
+
+SECTIONS: dict[str, type[Component]] = {
+    "dataset": DataSettings,
+    "model": ModelSettings,
+    "task": TaskSettings,
+    "split": SplitSettings,
+}
+OPTIONS_OF_LISTS: dict[str, Mapping[str, type[Component]]] = {"transform": TRANSFORMS, "augmentation": AUGMENTATIONS}
+USE_OUR_RUNTIME = "+runtime=gnnbench"  # for a saved config, which has no defaults list
+SHIPPED_OPTIMIZERS = ("adam", "adamw", "sgd")
+
+
+@cache
+def register() -> None:
+    store = ConfigStore.instance()
+    job = defaults_of(JobOptions) | {"split": defaults_of(SplitSettings), "optimizer": defaults_of(OptimizerSettings)}
+    job["data_dir"] = "${gnnbench.data_dir:}"
+    for section, components in OPTIONS_OF_LISTS.items():
+        job[section] = {name: defaults_of(component) for name, component in components.items()}
+    store.store("job", job, group="settings", package="_global_", provider="gnnbench")
+    store.store("tune", defaults_of(TuneSettings), group="settings", package="tune", provider="gnnbench")
+    for section, base in SECTIONS.items():
+        for component in COMPONENTS.values():
+            if issubclass(component, base):
+                own_defaults = {k: v for k, v in defaults_of(component).items() if k not in base.model_fields}
+                store.store(_name(component), own_defaults, f"settings/{section}", section, provider="gnnbench")
+
+    OmegaConf.register_new_resolver("gnnbench.data_dir", default_data_dir, replace=True)
+    OmegaConf.register_new_resolver("gnnbench.chosen", _chosen, replace=True)
+    OmegaConf.register_new_resolver("gnnbench.own_optimizer", _own_optimizer, replace=True)
+    OmegaConf.register_new_resolver("gnnbench.new_folder", _new_folder, replace=True, use_cache=True)
+    OmegaConf.register_new_resolver("gnnbench.job_name", _job_name, replace=True)
+
+
+def defaults_of(settings: type[Settings]) -> Tree:
+    """A field with no default is `???`, which Hydra makes the user fill in."""
+    tree: Tree = {"_target_": settings.target} if issubclass(settings, Component) and settings.target else {}
+    for name, field in settings.model_fields.items():
+        default = MISSING if field.is_required() else field.get_default(call_default_factory=True)
+        tree[name] = default.model_dump() if isinstance(default, Settings) else default
+    return tree
+
+
+def _name(component: type[Component]) -> str:
+    """`per_class` for `PerClassSettings`."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", component.__name__.removesuffix("Settings")).lower()
+
+
+def _chosen(group: str, *, _root_: DictConfig) -> str:
+    """In a defaults list: the option that was chosen for a group, or else the one that goes with the other choices."""
+    choices = {str(key).partition("@")[0]: option for key, option in _root_.items() if isinstance(option, str)}
+    task = choices.get("task") or choices.get("model/default_task", "node")
+    defaults = TASKS.get(task, TaskSettings).defaults
+    # A data set's own split is of its nodes, so other tasks do without it.
+    split_of_nodes = choices.get("dataset/default_split") if TASKS.get(task, TaskSettings).labels_on == "node" else None
+    usual = {"task": task, "model": defaults.model, "loader": defaults.loader, "split": split_of_nodes or defaults.split}
+    return choices.get(group) or usual[group]
+
+
+def _own_optimizer(*, _root_: DictConfig) -> str:
+    """In a defaults list: the chosen optimizer if its file is the user's own, and otherwise a name of no file."""
+    name = _root_.get("optimizer")
+    is_replaced = any((folder / f"optimizer/{name}.yaml").exists() for folder in active_search().folders)
+    return str(name) if is_replaced or name not in SHIPPED_OPTIMIZERS else "none"
+
+
+def _new_folder(title: str = "", *, _root_: DictConfig) -> str:
+    """A free name under `output_dir`. With no title, it is named by the data set and the model."""
+    names = _root_.get("names") or _root_.hydra.runtime.choices
+    return str(free_name(str(_root_.output_dir), title or f"{names.get('dataset')}_{names.get('model')}"))
+
+
+def _job_name(*, _root_: DictConfig) -> str:
+    """For another sweeper than gnnbench's, which names its jobs itself."""
+    overrides = OmegaConf.to_container(_root_.hydra.overrides.task)
+    return job_name(int(_root_.hydra.job.num), total=1, swept=[str(override) for override in overrides or []])

@@ -1,0 +1,143 @@
+"""From the config that Hydra has composed to a checked `JobConfig`. The untyped tree ends here."""
+
+import difflib
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import cast
+
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from gnnbench.config.defaults import OPTIONS_OF_LISTS, defaults_of
+from gnnbench.config.job import NETWORK_SECTIONS, JobConfig, JobOptions, Names
+from gnnbench.config.messages import suggest_key
+from gnnbench.config.overrides import key_of, parse
+from gnnbench.errors import UserError, did_you_mean
+from gnnbench.runs.migrations import FORMAT
+from gnnbench.runs.settings import flatten
+from gnnbench.settings import Tree
+from gnnbench.tasks.settings import SharesSettings
+
+LISTS = {"transforms": "transform", "augment": "augmentation"}  # each with the section that holds its options
+REFERENCE = re.compile(r"\$\{([\w.]+)\}")
+TYPED_SECTIONS = [*JobOptions.model_fields, *Names.model_fields, *LISTS.values()]
+MISSPELLING_SIMILARITY = 0.8
+
+
+def resolve(composed: DictConfig, choices: Mapping[str, str | None], overrides: Sequence[str], cwd: Path) -> JobConfig:
+    """`composed` has no `hydra` section. `choices` are Hydra's: the option of each group."""
+    written = flatten(cast(Tree, OmegaConf.to_container(composed)))
+    try:
+        tree = cast(Tree, OmegaConf.to_container(composed, resolve=True, throw_on_missing=True))
+    except MissingMandatoryValue as error:
+        raise UserError(f"{error.full_key} needs a value.") from error
+    except OmegaConfBaseException as error:
+        raise UserError(f"Cannot compose the config: {error}") from error
+
+    is_saved_job = "cwd" in tree
+    if is_saved_job:
+        tree = _as_new_job(tree, overrides)
+    else:
+        _check_own_keys(tree, written)
+        tree |= {"names": _names(choices, tree), "derived": _references(written), "overrides": list(overrides)}
+    for key, section in LISTS.items():
+        tree[section] = _options_of_listed(key, tree.get(key, []), tree.get(section, {}))
+
+    config = JobConfig.from_tree(tree | {"format": FORMAT, "cwd": str(cwd)})
+    return _completed(config).with_absolute_paths(cwd)
+
+
+def with_changes(config: JobConfig, arguments: Sequence[str], allowed: tuple[str, ...]) -> JobConfig:
+    """A stored job's config, with new values for keys that start as one of `allowed` does."""
+    tree = config.as_tree()
+    keys = [key for key in flatten(tree) if key.startswith(allowed) and "_target_" not in key]
+    for override in map(parse, arguments):
+        key = override.key_or_group
+        if key not in keys or override.is_sweep_override() or override.is_delete():
+            raise UserError(
+                f"Cannot change {key} here: only one value each for {', '.join(allowed)}.{did_you_mean(key, keys)}"
+            )
+        _assign(tree, key, override.value())
+    return JobConfig.from_tree(tree).with_absolute_paths(Path.cwd())
+
+
+def unread_overrides(config: JobConfig) -> list[str]:
+    """The typed settings that this job's method has no use for. In a sweep they may be meant for another."""
+    if config.model.is_network:
+        return []
+    unread = (*NETWORK_SECTIONS, "device", "threads")
+    return [argument for argument in config.overrides if key_of(argument).partition(".")[0] in unread]
+
+
+def _names(choices: Mapping[str, str | None], tree: Tree) -> dict[str, str | None]:
+    names = {group: choices.get(group) for group in Names.model_fields}
+    for group in ("dataset", "model", "task"):
+        if names[group] is None and isinstance(tree.get(group), dict):  # written out in a primary config
+            names[group] = str(tree[group].get("_target_")).rpartition(".")[2].removesuffix("Task").lower()
+    if names["experiment"] == "none":
+        names["experiment"] = None
+    return names
+
+
+def _references(written: Tree) -> dict[str, str]:
+    """The keys whose value is just that of another, such as `scheduler.T_max: ${trainer.epochs}`."""
+    matches = {key: REFERENCE.fullmatch(value) for key, value in written.items() if isinstance(value, str)}
+    return {key: match[1] for key, match in matches.items() if match and match[1] in written}
+
+
+def _as_new_job(tree: Tree, overrides: Sequence[str]) -> Tree:
+    """A job's saved config with changes. A setting that followed a changed one follows it again."""
+    changed = set(map(key_of, overrides))
+    values = flatten(tree)
+    derived = {key: source for key, source in tree.get("derived", {}).items() if key in values and key not in changed}
+    for key, source in derived.items():
+        if source in values:
+            _assign(tree, key, values[source])
+    outside_any_study = {"tune": None, "pruning": {}, "names": tree["names"] | {"tune": None}}
+    return tree | outside_any_study | {"derived": derived, "overrides": [*tree["overrides"], *overrides]}
+
+
+def _check_own_keys(tree: Tree, written: Tree) -> None:
+    """A key of the user's own is welcome, unless it looks like one of ours and no other setting refers to it."""
+    interpolations = " ".join(value for value in written.values() if isinstance(value, str) and "${" in value)
+    for key in tree.keys() - JobConfig.model_fields.keys():
+        if re.search(rf"\b{re.escape(key)}\b", interpolations):
+            continue
+        misspelt = difflib.get_close_matches(key, TYPED_SECTIONS, n=1, cutoff=MISSPELLING_SIMILARITY)
+        misplaced = [known for known in written if known.partition(".")[2] == key != "name"]
+        if misspelt or misplaced:
+            raise UserError(f"Nothing reads the setting '{key}'.{suggest_key(key, misspelt or misplaced)}")
+
+
+def _options_of_listed(key: str, names: object, section: Tree) -> Tree:
+    """The options of the transforms or augmentations that are in use. A saved config lacks those of the others."""
+    if not isinstance(names, list):
+        return {}  # which validation will refuse
+    available = {name: defaults_of(kind) for name, kind in OPTIONS_OF_LISTS[LISTS[key]].items()}
+    for name, options in section.items():
+        is_partial = name in available and isinstance(options, dict) and "_target_" not in options
+        available[name] = available[name] | options if is_partial else options
+    for name in map(str, names):
+        if name not in available:
+            hint = did_you_mean(name, available)
+            raise UserError(f"{key} has no '{name}'.{hint} Choose from: {', '.join(available)}.")
+    return {name: available[name] for name in names}
+
+
+def _completed(config: JobConfig) -> JobConfig:
+    """Fill in what follows from the other settings."""
+    if isinstance(config.split, SharesSettings):
+        defaults = config.task.defaults
+        shares = {"val": config.split.val or defaults.val_share, "test": config.split.test or defaults.test_share}
+        config = config.changed(split=config.split.model_copy(update=shares))
+    if not config.model.is_network:
+        config = config.changed(names=config.names.model_copy(update=dict.fromkeys(("optimizer", "scheduler", "loader"))))
+    return config.with_fixed_threads() if config.runs > 1 else config
+
+
+def _assign(tree: Tree, key: str, value: object) -> None:
+    *sections, name = key.split(".")
+    for section in sections:
+        tree = tree[section]
+    tree[name] = value

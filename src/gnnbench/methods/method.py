@@ -1,0 +1,81 @@
+"""What every method offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy import ndarray
+
+from gnnbench.config.job import JobConfig
+from gnnbench.errors import UserError
+from gnnbench.runs.records import Curves
+from gnnbench.tasks.task import Task
+
+LinkScorer = Callable[[ndarray], ndarray]  # from R nodes to their scores [R, N] against all the nodes
+
+
+class Progress(Protocol):
+    """Where a method that has epochs reports them."""
+
+    def log(self, epoch: int, values: dict[str, float]) -> None:
+        """Add an epoch to the run's TensorBoard curves."""
+
+    def show(self, epoch: int, max_epochs: int, values: dict[str, float]) -> None:
+        """Tell the user how far the run is."""
+
+
+@dataclass(frozen=True)
+class History:
+    """How the fitting went. A method with no epochs gives only its time."""
+
+    seconds: float
+    epochs: int = 0
+    best_epoch: int = 0  # counted from 1
+    curves: Curves = field(default_factory=dict)
+    pruned: bool = False
+    device: str = "cpu"
+    threads: int = 1
+
+
+class Method(ABC):
+    """One run's way of learning a task. It is either fitted or loaded, and then it can predict."""
+
+    def __init__(self, task: Task, config: JobConfig) -> None:
+        self.task = task
+        self.config = config
+
+    @abstractmethod
+    def fit(self, folder: Path, progress: Progress) -> History:
+        """Learn from the task's training examples, and choose on its validation examples.
+
+        A slow method keeps a checkpoint in `folder`, and goes on from it if it finds one.
+        """
+
+    @abstractmethod
+    def predict(self, items: ndarray) -> ndarray:
+        """One row of outputs for each item, in the form that `task.target` scores and decodes."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write what `load` needs, with no pickle."""
+
+    @abstractmethod
+    def load(self, folder: Path) -> None:
+        """Read what `save` wrote. The task may be on other data than the method was fitted on."""
+
+    def embeddings(self) -> ndarray:
+        """The last hidden state of each node or graph. The method is of no further use afterwards."""
+        raise UserError(f"model={self.config.names.model} has no hidden states, so it has no embeddings.")
+
+    def link_scorer(self) -> LinkScorer:
+        """For ranking every node's possible links. A method may have a faster way than this one."""
+        all_nodes = np.arange(self.task.data.num_nodes - self.task.data.num_virtual)
+
+        def score(nodes: ndarray) -> ndarray:
+            pairs = np.stack([nodes.repeat(len(all_nodes)), np.tile(all_nodes, len(nodes))], axis=1)
+            return self.predict(pairs).reshape(len(nodes), -1)
+
+        return score

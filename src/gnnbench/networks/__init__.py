@@ -1,0 +1,1 @@
+"""How a neural network does each task: its head, its batches and its loss."""

@@ -1,0 +1,64 @@
+"""A network for forecasts. A batch of windows runs on as many copies of the graph, side by side."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from numpy import ndarray
+from torch import Tensor, nn
+
+from gnnbench.errors import UserError
+from gnnbench.graph.graph import Graph
+from gnnbench.graph.view import View
+from gnnbench.networks.adapter import Adapter, NetworkOptions
+from gnnbench.networks.network import Batch, Network
+from gnnbench.tasks.forecast import ForecastTask
+
+BATCH_SIZES_PER_EPOCH = 4  # two in training and two in evaluation, at most
+
+
+class ForecastNetwork(Network):
+    def encode(self, batch: Batch) -> Tensor:
+        return self.encoder(batch.view, batch.windows)
+
+
+class ForecastAdapter(Adapter[ForecastTask]):
+    trains_on_whole_graph = False
+
+    def __init__(self, task: ForecastTask, options: NetworkOptions) -> None:
+        super().__init__(task, options)
+        self._copies = lru_cache(maxsize=BATCH_SIZES_PER_EPOCH)(_copies)
+
+    def build_network(self) -> Network:
+        return ForecastNetwork(self.build_encoder(self.task.horizon, window=self.task.window), nn.Flatten())
+
+    def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
+        return Batch(self._copies(graph, len(items)), windows=self.on_device(self.task.windows[items]))
+
+    def eval_batches(self) -> Iterable[Batch]:
+        """They are not kept, because together they hold the series `window` times over."""
+        return self.batches(self.task.eval_items)
+
+    def embeddings(self, network: Network) -> Tensor:
+        raise UserError("A forecasting model has no embeddings: its states depend on the window.")
+
+    @property
+    def graphs_per_step(self) -> float:
+        return self.loader.batch_size or len(self.task.examples["train"].y)
+
+
+def _copies(graph: Graph, count: int) -> View:
+    """A view of the real nodes in `count` copies of the graph. The features stay those of one copy."""
+    copy = np.arange(count)
+    first_nodes = copy[:, None] * graph.num_nodes
+    tiled = replace(
+        graph.data,
+        num_nodes=graph.num_nodes * count,
+        edge_index=(graph.edge_index[:, None] + first_nodes).reshape(2, -1),
+        edge_weight=None if graph.edge_weight is None else np.tile(graph.edge_weight, count),
+        edge_attr=None if graph.edge_attr is None else np.tile(graph.edge_attr, (count, 1)),
+        batch=copy.repeat(graph.num_nodes),
+    )
+    real_nodes = first_nodes + np.arange(graph.num_nodes - graph.data.num_virtual)
+    return View(Graph(tiled, graph.device), real_nodes.ravel())

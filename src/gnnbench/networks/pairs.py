@@ -1,0 +1,69 @@
+"""Networks for edges and links: a head reads the states of a pair's two ends."""
+
+import numpy as np
+from numpy import ndarray
+from torch import Tensor
+
+from gnnbench.graph.graph import Graph
+from gnnbench.models.heads import PairDot, PairMLP, PairProduct
+from gnnbench.networks.adapter import Adapter, SomeTask
+from gnnbench.networks.network import Batch, Network
+from gnnbench.tasks.edge import EdgeTask
+from gnnbench.tasks.link import LinkTask
+
+PAIRS_AT_ONCE = 2**18
+
+
+class PairNetwork(Network):
+    def read_out(self, states: Tensor, batch: Batch) -> Tensor:
+        return self.head(states, batch.pairs, batch.pair_attr)
+
+
+class PairAdapter(Adapter[SomeTask]):
+    hides_pairs = False  # whether a sampled batch passes no message between the two ends of its own pairs
+
+    def embeddings(self, network: Network) -> Tensor:
+        return network.encoder(self.all_nodes(self.graph))
+
+    def _pair_batch(self, graph: Graph, pairs: ndarray, attr: ndarray | None, training: bool) -> Batch:
+        if training and self.loader.batch_size:
+            nodes, pairs = np.unique(pairs, return_inverse=True)
+            view = self.view(graph, nodes, training, hidden_pairs=pairs if self.hides_pairs else None)
+        else:  # the pairs change from batch to batch, but the view need not
+            view = self.all_nodes(graph)
+        return Batch(view, pairs=self.on_device(pairs), pair_attr=None if attr is None else self.on_device(attr))
+
+    @property
+    def _eval_batch_size(self) -> int:
+        return PAIRS_AT_ONCE
+
+
+class EdgeAdapter(PairAdapter[EdgeTask]):
+    def build_network(self) -> Network:
+        task = self.task
+        channels = task.settings.channels or self.options.model.width
+        edge_dim = 0 if task.pair_attr is None else task.pair_attr.shape[1]
+        if task.settings.head == "dot":
+            head = PairProduct(channels, task.target.channels, edge_dim)
+            return PairNetwork(self.build_encoder(channels), head)
+        mlp = PairMLP(channels, task.target.channels, edge_dim, task.data.directed)
+        return PairNetwork(self.build_encoder(channels), mlp)
+
+    def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
+        attr = None if self.task.pair_attr is None else self.task.pair_attr[items]
+        return self._pair_batch(graph, self.task.pairs[items], attr, training)
+
+
+class LinkAdapter(PairAdapter[LinkTask]):
+    hides_pairs = True
+
+    def build_network(self) -> Network:
+        settings = self.task.settings
+        directed = self.task.data.directed
+        channels = settings.channels or self.options.model.width
+        needs_mlp = settings.head == "mlp" or (settings.head == "auto" and directed)  # a dot product has no direction
+        head = PairMLP(channels, 1, 0, directed) if needs_mlp else PairDot()
+        return PairNetwork(self.build_encoder(channels), head)
+
+    def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
+        return self._pair_batch(graph, items, None, training)

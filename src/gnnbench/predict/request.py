@@ -1,0 +1,12 @@
+"""What the user asks `predict` for."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True)
+class Request:
+    pairs: ArrayLike | None = None  # links, [2, P]: score these pairs of nodes
+    top: int = 10  # links: otherwise list this many new ones for each node
+    examples: bool = False  # links and forecasts: give the examples behind the run's scores instead

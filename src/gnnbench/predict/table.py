@@ -1,0 +1,38 @@
+"""Which table of predictions goes with which task."""
+
+from collections.abc import Callable
+
+from gnnbench.errors import UserError
+from gnnbench.predict.forecasts import forecast_table
+from gnnbench.predict.labels import label_table
+from gnnbench.predict.links import link_table
+from gnnbench.predict.request import Request
+from gnnbench.predict.trained import Columns, Trained
+from gnnbench.tasks.settings import (
+    EdgeSettings,
+    ForecastSettings,
+    GraphSettings,
+    LinkSettings,
+    NodeSettings,
+    TaskSettings,
+)
+
+TABLES: dict[type[TaskSettings], Callable[[Trained, Request], Columns]] = {
+    NodeSettings: label_table,
+    EdgeSettings: label_table,
+    GraphSettings: label_table,
+    LinkSettings: link_table,
+    ForecastSettings: forecast_table,
+}
+
+
+def prediction_table(trained: Trained, request: Request) -> Columns:
+    make_table = TABLES[type(trained.config.task)]
+    if request.pairs is not None and make_table is not link_table:
+        task = trained.config.names.task
+        raise UserError(f"Only a model of task=link scores given pairs, and this one is of task={task}.")
+    if request.top < 1:
+        raise UserError("top must be at least 1.")
+    if request.examples and trained.is_new_data:
+        raise UserError("The examples behind a run's scores need the data that it was trained on.")
+    return make_table(trained, request)

@@ -1,0 +1,43 @@
+"""What the JSON files of a run folder hold."""
+
+from typing import NotRequired, TypedDict
+
+from gnnbench.settings import Tree
+
+Scores = dict[str, float | None]  # by metric; None where it is undefined, such as ROC AUC on one class
+Curves = dict[str, list[float]]  # "loss/train", "loss/val", "accuracy/test", ...: a value for each epoch
+
+
+class RunRecord(TypedDict):
+    seed: int
+    epochs: int  # 0 for a method that has none
+    best_epoch: int  # counted from 1
+    train: Scores
+    val: Scores
+    test: Scores
+    seconds: float
+    split: str  # fingerprint of this run's split
+    sizes: dict[str, int]  # items in each split
+    pruned: NotRequired[bool]  # stopped by a search for being behind
+    baselines: NotRequired[dict[str, dict[str, Scores]]]  # by name, then by split
+
+
+class Result(TypedDict):
+    format: int
+    dataset: str
+    model: str
+    task: str
+    metric: str
+    runs: list[RunRecord]
+    seconds: dict[str, float]
+    fingerprint: dict[str, str]  # "data" before transforms, and "split" over all the runs
+    settings: Tree  # what bears on the scores, apart from seeds: {"model": "gat", "optimizer.lr": ...}
+    versions: dict[str, str]
+    device: str
+    threads: int
+    commit: str | None
+    code: NotRequired[str | None]  # fingerprint of the user's own code
+
+
+def lower_is_better(metric: str) -> bool:
+    return metric in ("rmse", "mae", "loss")

@@ -1,0 +1,27 @@
+"""What a run chooses for its task, whichever task that is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from gnnbench.data.dataset import Dataset
+from gnnbench.tasks.settings import SplitSettings
+
+
+@dataclass(frozen=True)
+class TaskOptions:
+    seed: int
+    split: SplitSettings | None  # None holds nothing out: a trained model is only to predict
+    metric: str | None
+    transform: Callable[[Dataset], Dataset]
+    keep_features: Sequence[str]
+    needs_features: bool = True  # whether data with none gets default ones
+
+    @property
+    def split_seed(self) -> int:
+        if self.split is None or self.split.seed is None:
+            return self.seed
+        return self.split.seed
+
+    @property
+    def inductive(self) -> bool:
+        return self.split is not None and self.split.inductive

@@ -1,0 +1,144 @@
+"""The settings of each task and each split."""
+
+from typing import Annotated, ClassVar, Literal, NamedTuple
+
+from pydantic import Field
+
+from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Seed, Settings
+
+
+class Defaults(NamedTuple):
+    """What a task uses unless the user chooses otherwise."""
+
+    model: str = "gcn"
+    split: str = "auto"
+    loader: str = "full"
+    val_share: float = 0.2
+    test_share: float = 0.2
+
+
+class TaskSettings(Component):
+    """The class variables tell the rest of gnnbench what a task needs and allows, so that nothing asks its name."""
+
+    defaults: ClassVar[Defaults] = Defaults()
+    labels_on: ClassVar[Literal["node", "edge", "graph"] | None] = None
+    is_temporal: ClassVar[bool] = False  # it reads a time series, and so needs a model that does
+    can_sample_neighbours: ClassVar[bool] = True
+    holds_out_nodes: ClassVar[bool] = False  # so an inductive split has something to hide
+
+
+class ConsistencySettings(Settings):
+    """Pull several random passes of the model toward their sharpened mean, on all nodes."""
+
+    weight: NonNegative = 0.0  # 0 is off
+    draws: Count = 4
+    temperature: Positive = 0.5
+
+
+class NodeSettings(TaskSettings):
+    target = "gnnbench.tasks.node.NodeTask"
+    labels_on = "node"
+    holds_out_nodes = True
+
+    consistency: ConsistencySettings = ConsistencySettings()
+
+
+class EdgeSettings(TaskSettings):
+    target = "gnnbench.tasks.edge.EdgeTask"
+    defaults = Defaults(model="sage")
+    labels_on = "edge"
+
+    channels: Count | None = None  # of the node states that the head reads; null is the model's width
+    head: Literal["auto", "dot", "mlp"] = "mlp"
+
+
+class LinkSettings(TaskSettings):
+    target = "gnnbench.tasks.link.LinkTask"
+    defaults = Defaults(split="random", val_share=0.05, test_share=0.1)
+
+    channels: Count | None = None
+    head: Literal["auto", "dot", "mlp"] = "auto"  # dot, or mlp on a directed graph
+    self_pairs: bool = False  # also train on each node with itself as a link
+
+
+class GraphSettings(TaskSettings):
+    target = "gnnbench.tasks.graph.GraphTask"
+    defaults = Defaults(loader="batches", val_share=0.1, test_share=0.1)
+    labels_on = "graph"
+    can_sample_neighbours = False
+    holds_out_nodes = True
+
+    channels: Count | None = None  # of the node states that are pooled; null is the model's width
+    pool: Literal["sum", "mean", "max", "hierarchical"] = "sum"
+    stages: Count = 2  # of hierarchical pooling
+    dropout: Rate = 0.0  # in the MLP after pooling
+
+
+class ForecastSettings(TaskSettings):
+    target = "gnnbench.tasks.forecast.ForecastTask"
+    defaults = Defaults(model="stgnn", split="time", loader="batches", val_share=0.1, test_share=0.2)
+    is_temporal = True
+    can_sample_neighbours = False
+
+    window: Count = 12  # steps in
+    horizon: Count = 3  # steps out
+
+
+TASKS: dict[str, type[TaskSettings]] = {
+    "node": NodeSettings,
+    "edge": EdgeSettings,
+    "link": LinkSettings,
+    "graph": GraphSettings,
+    "forecast": ForecastSettings,
+}
+
+
+def task_for(labels_on: str | None, has_series: bool) -> str:
+    """The name of the task that suits data with these labels."""
+    wanted = (None, True) if has_series else (labels_on, False)
+    return next(name for name, task in TASKS.items() if (task.labels_on, task.is_temporal) == wanted)
+
+
+class SplitSettings(Component):
+    """These three apply to every split, a user's own included."""
+
+    inductive: bool = False  # hide the validation and test nodes from training
+    safeguards: bool = True  # a drawn split keeps repeated edges or graphs together, and skips placeholder labels
+    seed: Seed | None = None  # one split for all runs; null draws each run's with its own seed
+
+
+class SharesSettings(SplitSettings):
+    val: Positive | None = None  # null is the task's usual share
+    test: Positive | None = None
+
+
+class PublicSettings(SplitSettings):
+    target = "gnnbench.tasks.splits.public"
+
+
+class RandomSettings(SharesSettings):
+    target = "gnnbench.tasks.splits.random"
+
+    train: Positive | None = None  # null is the rest
+
+
+class AutoSettings(RandomSettings):
+    target = "gnnbench.tasks.splits.auto"
+
+
+class TimeSettings(SharesSettings):
+    target = "gnnbench.tasks.splits.time"
+
+
+class PerClassSettings(SplitSettings):
+    target = "gnnbench.tasks.splits.per_class"
+
+    train: Count = 20  # of each class
+    val: Count = 30
+
+
+class KFoldSettings(SplitSettings):
+    target = "gnnbench.tasks.splits.kfold"
+
+    folds: Annotated[int, Field(ge=2)] = 10
+    val: Positive = 0.1  # the share of what is outside the fold
