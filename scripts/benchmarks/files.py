@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gnnbench.data.files import read_files
 from gnnbench.data.files.layout import connect
+from gnnbench.data.settings import FileSettings
 
 NODES, COLUMNS, EDGES = 1_000_000, 32, 10_000_000
 
@@ -38,7 +39,7 @@ def duckdb_alone(folder: Path) -> object:
 
 
 def gnnbench(folder: Path) -> object:
-    return read_files(edges=folder / "edges.csv", nodes=folder / "nodes.csv", target="topic")
+    return read_files(FileSettings(edges=folder / "edges.csv", nodes=folder / "nodes.csv", target="topic"))
 
 
 def measure(job: Callable[[Path], object], folder: Path) -> tuple[float, float]:

@@ -57,6 +57,11 @@ class Component(Settings):
         if "target" in vars(cls):
             COMPONENTS[cls.target] = cls
 
+    @classmethod
+    def config_keys(cls) -> dict[str, str]:
+        """Each field's key in a config, which is its name unless it has an alias."""
+        return {name: field.alias or name for name, field in cls.model_fields.items()}
+
     @property
     def target_name(self) -> str:
         return self.target or self.other_options["_target_"]
@@ -85,13 +90,16 @@ class Component(Settings):
                 raise ValueError(f"{own_class.target} is another kind of component")
             return own_class.model_validate(section) if own_class else validate(section)
         options = {key: value for key, value in section.items() if key not in ("_target_", "_partial_")}
-        for key in options.keys() - cls.model_fields.keys():
-            raise UserError(f"{cls.target} has no option '{key}'.{did_you_mean(key, cls.model_fields)}")
+        known_keys = cls.config_keys().values()
+        for key in options.keys() - known_keys:
+            raise UserError(f"{cls.target} has no option '{key}'.{did_you_mean(key, known_keys)}")
         return validate(options)
 
     @model_serializer(mode="wrap")
     def _with_target(self, serialize: SerializerFunctionWrapHandler) -> Tree:
-        return {"_target_": self.target_name} | serialize(self)
+        keys = self.config_keys()
+        options = {keys.get(name, name): value for name, value in serialize(self).items()}
+        return {"_target_": self.target_name} | options
 
 
 def import_target(name: str) -> Callable[..., Any]:

@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pytest
 from kit import config
+from loopback import serving
 
 from gnnbench.jobs import build
 
@@ -26,8 +27,9 @@ def test_a_folder_in_ogbs_layout(train, tmp_path, name, split):
         with gzip.open(path, "wt") as out:
             np.savetxt(out, table, "%g", ",")
     shutil.make_archive(tmp_path / name, "zip", tmp_path / "zipped")
-    options = (f"dataset=ogbn_{name}", f"data_dir={tmp_path}/data", f"dataset.url={(tmp_path / name).as_uri()}.zip")
-    data = build.dataset(config(*options))
+    with serving({f"{name}.zip": (tmp_path / f"{name}.zip").read_bytes()}) as server:
+        options = (f"dataset=ogbn_{name}", f"data_dir={tmp_path}/data", f"dataset.url={server.url}/{name}.zip")
+        data = build.dataset(config(*options))
     task = build.task(config(*options), data, 0)
     assert task.graph.data.x == pytest.approx(x) and is_on_disk(task.graph.data.x)
     assert task.examples["val"].items.tolist() == sorted(order[30:38])

@@ -8,6 +8,7 @@ from loopback import serving
 from torch_geometric.datasets import Planetoid
 
 from gnnbench.data.planetoid import fetch, planetoid
+from gnnbench.data.settings import PlanetoidSettings
 from gnnbench.errors import UserError
 from gnnbench.jobs import build
 
@@ -16,8 +17,9 @@ DIGESTS = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
     with serving(FILES) as made:
+        monkeypatch.setattr(Planetoid, "url", made.url)
         yield made
 
 
@@ -50,7 +52,7 @@ def test_with_no_source_it_says_what_to_do_and_unpickles_nothing(server, cli, tm
 
 def test_a_mirror_gives_what_pyg_reads(server, real_data, tmp_path):
     server.files = {path.name: path.read_bytes() for path in (real_data("Cora") / "Cora/raw").iterdir()}
-    data = planetoid("Cora", tmp_path, server.url)
+    data = planetoid(PlanetoidSettings(name="Cora"), tmp_path, server.url)
     oracle = Planetoid(tmp_path, "Cora")[0]
     assert np.array_equal(data.x.toarray(), oracle.x) and np.array_equal(data.edge_index, oracle.edge_index)
     assert np.array_equal(data.labels.y, oracle.y) and np.array_equal(data.labels.splits[0] == 2, oracle.test_mask)

@@ -16,6 +16,7 @@ from raw_files import Chain, OtherChain, load, pyg, write
 from torch_geometric import datasets
 
 from gnnbench.data.arrays import arrays
+from gnnbench.data.settings import ArraySettings
 from gnnbench.errors import UserError
 
 RANDOM_WALKS = (
@@ -40,6 +41,7 @@ def server(monkeypatch):
             )
         for kind in (datasets.Actor, datasets.TUDataset, datasets.PPI, datasets.ZINC, datasets.FB15k_237):
             monkeypatch.setattr(kind, "url", made.url)
+        monkeypatch.setattr(datasets.ZINC, "split_url", made.url + "/{}.index")
         monkeypatch.setattr(Chain, "url", f"{made.url}/first")
         monkeypatch.setattr(OtherChain, "url", f"{made.url}/other")
         yield made
@@ -190,7 +192,7 @@ def test_features_larger_than_memory_open(tmp_path):
     np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.float32, shape)[-1, -1] = 7
     np.save(tmp_path / "edge_index.npy", [[0], [1]])
     try:
-        x = arrays(tmp_path, directed=False).x
+        x = arrays(ArraySettings(folder=tmp_path)).x
         assert (x.shape, x[-1, -1]) == (shape, 7)
     finally:
         (tmp_path / "x.npy").unlink()

@@ -13,6 +13,7 @@ from hydra.errors import HydraException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 
 from gnnbench.config.rules import KINDS, Count, check_values
+from gnnbench.data.settings import FILE_KEYS
 from gnnbench.errors import UserError, did_you_mean
 from gnnbench.runs.settings import flatten
 
@@ -100,9 +101,7 @@ def make_paths_absolute(config: dict[str, Any], cwd: Path) -> None:
     """So that `resume` and `predict` work from any folder."""
     places = [(config, "data_dir"), (config.get("dataset", {}), "folder")]
     if config.get("dataset", {}).get("_target_") == "gnnbench.data.files.read_files":
-        from gnnbench.data.files import PATH_OPTIONS  # brings NumPy and DuckDB
-
-        places += [(config["dataset"], key) for key in PATH_OPTIONS]
+        places += [(config["dataset"], key) for key in FILE_KEYS]
     for section, key in places:
         if section.get(key) is not None:
             section[key] = str(cwd / Path(str(section[key])).expanduser())

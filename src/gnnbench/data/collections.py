@@ -2,22 +2,25 @@
 
 import importlib.util
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from torch_geometric.datasets import MoleculeNet, TUDataset
 
 from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.data.pyg import from_pyg
+from gnnbench.data.settings import DigitSettings, MoleculeSettings, TUSettings
 from gnnbench.errors import UserError
 
+DIGIT_SIDE = 8  # in pixels
 
-def tu(root: str, name: str, attributes: bool) -> Dataset:
-    """Node and edge labels are one-hot features; `attributes` adds the real-valued ones."""
-    source = TUDataset(root, name, use_node_attr=attributes, use_edge_attr=attributes)
+
+def tu(settings: TUSettings, root: str) -> Dataset:
+    """Read a set of the TU collection. Its node and edge labels become one-hot features."""
+    source = TUDataset(root, settings.name, use_node_attr=settings.attributes, use_edge_attr=settings.attributes)
     data = from_pyg(source)
-    if not attributes:
+    if not settings.attributes:
         return data
+    # PyG puts the real-valued attributes before the one-hot labels.
     return replace(
         data,
         unscaled=np.arange(source.num_node_features) < source.num_node_attributes,
@@ -25,30 +28,37 @@ def tu(root: str, name: str, attributes: bool) -> Dataset:
     )
 
 
-def molecules(root: str, name: str) -> Dataset:
-    """Atoms and bonds with one-hot properties."""
+def molecules(settings: MoleculeSettings, root: str) -> Dataset:
+    """Read a set of MoleculeNet. One-hot features take the place of PyG's codes for atoms and bonds."""
     if importlib.util.find_spec("rdkit") is None:
-        raise UserError(f"{name} needs RDKit to read its molecules: pip install rdkit")
-    data = from_pyg(MoleculeNet(root, name))
-    return replace(data, x=_one_hot(data.x), edge_attr=_one_hot(data.edge_attr))
+        raise UserError(f"{settings.name} needs RDKit to read its molecules: pip install rdkit")
+    data = from_pyg(MoleculeNet(root, settings.name))
+    atoms = _one_hot(data.node_attrs["x"])
+    bonds = _one_hot(data.edge_attrs["edge_attr"])
+    return replace(data, x=atoms, edge_attr=bonds, node_attrs={}, edge_attrs={})
 
 
-def _one_hot(codes: Any) -> np.ndarray:
+def _one_hot(codes: np.ndarray) -> np.ndarray:
+    """Turn each column of codes into a column for each of its distinct values."""
     return np.hstack([column[:, None] == np.unique(column) for column in codes.T]).astype(np.float32)
 
 
-def digits() -> Dataset:
-    """1,797 images of 8 by 8 pixels. A pixel knows its ink and its place, and is joined to its eight neighbours."""
+def digits(settings: DigitSettings) -> Dataset:
+    """Make graphs of 1,797 images. A pixel has its ink and its place as features, and edges to its neighbours."""
     from sklearn.datasets import load_digits  # a second to import
 
     images, y = load_digits(return_X_y=True)
-    place = np.indices((8, 8)).reshape(2, 64).T
-    grid = np.array(np.nonzero(abs(place[:, None] - place).max(axis=2) == 1))
+    num_images, num_pixels = images.shape
+    places = np.indices((DIGIT_SIDE, DIGIT_SIDE)).reshape(2, num_pixels).T
+    king_moves = abs(places[:, None] - places).max(axis=2)
+    grid_edges = np.array(np.nonzero(king_moves == 1))
+    first_nodes = num_pixels * np.arange(num_images)
+    x = np.column_stack([images.ravel(), np.tile(places, (num_images, 1))])
     return Dataset(
         num_nodes=images.size,
-        edge_index=(grid[:, None] + 64 * np.arange(len(y))[:, None]).reshape(2, -1),
-        x=np.c_[images.ravel(), np.tile(place, (len(y), 1))].astype(np.float32),
-        unscaled=np.ones(3, bool),
+        edge_index=(grid_edges[:, None] + first_nodes[:, None]).reshape(2, -1),
+        x=x.astype(np.float32),
+        unscaled=np.ones(x.shape[1], bool),
         labels=Labels("graph", "classes", y.astype(np.int64), list("0123456789")),
-        batch=np.arange(len(y)).repeat(64),
+        batch=np.arange(num_images).repeat(num_pixels),
     )

@@ -1,15 +1,17 @@
 """The one form that all data takes between its source and a task."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 import xxhash
 
+from gnnbench.data import padding
+from gnnbench.data.settings import Kind, Level
+
 Features: TypeAlias = np.ndarray | sp.csr_array
-Level = Literal["node", "edge", "graph"]
-Kind = Literal["classes", "labels", "values"]
+Attributes: TypeAlias = dict[str, np.ndarray]
 
 SPLITS = ("train", "val", "test")
 
@@ -35,12 +37,14 @@ class Labels:
     @property
     def known(self) -> np.ndarray:
         """The items that have a label."""
-        return np.flatnonzero(self.y >= 0 if self.kind == "classes" else ~np.isnan(self.y).all(axis=1))
+        if self.kind == "classes":
+            return np.flatnonzero(self.y >= 0)
+        return np.flatnonzero(~np.isnan(self.y).all(axis=1))
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """One graph, or a set of graphs laid side by side and told apart by `batch`.
+    """One graph, or a set of G graphs laid side by side and told apart by `batch`.
 
     Messages go from `edge_index[0]` to `edge_index[1]`; an undirected graph lists both ways.
     Columns marked `unscaled` are in their own units and may hold NaN for gaps: a task fills and
@@ -65,33 +69,102 @@ class Dataset:
     edge_attr_names: list[str] | None = None
     requested_features: tuple[str, ...] = ()  # those of the names that the user asked for one by one
     encoding: dict[str, Any] = field(default_factory=dict)  # JSON: how a user's columns became arrays
+    came_batched: bool = False  # whether `batch` is the source's own vector, and not made from a list of graphs
 
-    def with_edges(self, kept: np.ndarray) -> "Dataset":
-        """A copy with only the edges that `kept` [E] marks."""
-        weight, attr = (None if array is None else array[kept] for array in (self.edge_weight, self.edge_attr))
-        return replace(self, edge_index=self.edge_index[:, kept], edge_weight=weight, edge_attr=attr)
+    node_type: np.ndarray | None = None  # int64 [N]
+    edge_type: np.ndarray | None = None  # int64 [E]
+    node_time: np.ndarray | None = None  # int64 [N]
+    edge_time: np.ndarray | None = None  # int64 [E]
+
+    # Whatever else came in, by its own name and in its own dtype, but never labels or masks.
+    # `x` and `edge_attr` are here too, as they came, if they had to be converted for the fields above.
+    node_attrs: Attributes = field(default_factory=dict)  # each [N, ...]
+    edge_attrs: Attributes = field(default_factory=dict)  # each [E, ...]
+    graph_attrs: Attributes = field(default_factory=dict)  # each [G, ...]
+
+    @property
+    def num_edges(self) -> int:
+        return self.edge_index.shape[1]
 
     @property
     def num_graphs(self) -> int:
         return 1 if self.batch is None else int(self.batch.max()) + 1
 
+    def with_edges(self, kept: np.ndarray) -> "Dataset":
+        """Return a copy with only the edges that `kept` [E] marks."""
 
-# Names and ids are left out of a fingerprint. A new field is too, unless it is added here.
-FINGERPRINTED = {
+        def kept_rows(array: np.ndarray | None) -> np.ndarray | None:
+            return None if array is None else array[kept]
+
+        return replace(
+            self,
+            edge_index=self.edge_index[:, kept],
+            edge_weight=kept_rows(self.edge_weight),
+            edge_attr=kept_rows(self.edge_attr),
+            edge_type=kept_rows(self.edge_type),
+            edge_time=kept_rows(self.edge_time),
+            edge_attrs={name: array[kept] for name, array in self.edge_attrs.items()},
+        )
+
+    def with_added_edges(self, edges: np.ndarray) -> "Dataset":
+        """Return a copy with `edges` [2, K] after the others. `padding` says what data they get."""
+        count = edges.shape[1]
+        return replace(
+            self,
+            edge_index=np.hstack([self.edge_index, edges]),
+            edge_weight=padding.weights(self.edge_weight, count),
+            edge_attr=padding.features(self.edge_attr, self.edge_unscaled, count),
+            edge_type=padding.types(self.edge_type, count),
+            edge_time=padding.times(self.edge_time, count),
+            edge_attrs=padding.attributes(self.edge_attrs, count),
+        )
+
+    def with_added_nodes(self, graphs: np.ndarray) -> "Dataset":
+        """Return a copy with K virtual nodes after the others, one in each of `graphs` [K].
+
+        `padding` says what data they get. Labels, series and node ids keep their length.
+        """
+        count = len(graphs)
+        return replace(
+            self,
+            num_nodes=self.num_nodes + count,
+            num_virtual=self.num_virtual + count,
+            batch=None if self.batch is None else np.concatenate([self.batch, graphs]),
+            x=padding.features(self.x, self.unscaled, count),
+            node_type=padding.types(self.node_type, count),
+            node_time=padding.times(self.node_time, count),
+            node_attrs=padding.attributes(self.node_attrs, count),
+        )
+
+
+# Stored runs hold fingerprints, so these two lists never change. Names and ids are left out.
+ALWAYS_HASHED = {
     Labels: ("level", "kind", "y", "splits", "pairs", "pair_attr"),
     Dataset: (
-        *("num_nodes", "edge_index", "x", "edge_weight", "edge_attr", "directed", "labels", "batch", "series"),
-        *("unscaled", "edge_unscaled", "num_virtual"),
+        "num_nodes",
+        "edge_index",
+        "x",
+        "edge_weight",
+        "edge_attr",
+        "directed",
+        "labels",
+        "batch",
+        "series",
+        "unscaled",
+        "edge_unscaled",
+        "num_virtual",
     ),
 }
+# A new field of `Dataset` belongs here, where it leaves the fingerprint of data without it as it is.
+HASHED_IF_SET = ("node_type", "edge_type", "node_time", "edge_time", "node_attrs", "edge_attrs", "graph_attrs")
 
 
 def fingerprint(*parts: object) -> str:
-    """A short hash of data sets, arrays and plain values."""
+    """Return a short hash of data sets, arrays and plain values."""
     digest = xxhash.xxh3_64()
     for part in parts:
         if isinstance(part, Dataset | Labels):
-            part = fingerprint(*(getattr(part, name) for name in FINGERPRINTED[type(part)]))
+            part = fingerprint(*_hashed_values(part))
         elif isinstance(part, sp.csr_array):
             part = fingerprint(part.shape, part.indptr.astype(np.int64), part.indices.astype(np.int64), part.data)
         elif isinstance(part, np.ndarray):
@@ -99,3 +172,17 @@ def fingerprint(*parts: object) -> str:
             part = (part.shape, part.dtype.name)
         digest.update(repr(part).encode())
     return digest.hexdigest()
+
+
+def _hashed_values(data: Dataset | Labels) -> list[object]:
+    values = [getattr(data, name) for name in ALWAYS_HASHED[type(data)]]
+    if isinstance(data, Labels):
+        return values
+    for name in HASHED_IF_SET:
+        value = getattr(data, name)
+        if isinstance(value, dict):
+            for key in sorted(value):
+                values += [name, key, value[key]]
+        elif value is not None:
+            values += [name, value]
+    return values

@@ -17,6 +17,7 @@ from gnnbench.errors import UserError
 
 TIMEOUT_SECONDS = 15  # of silence, not for the whole file
 CHUNK_BYTES = 2**20
+START_BYTES = 1024  # enough to recognise a web page after blank lines
 ZIP_SUFFIXES = (".zip", ".npz")
 ZIP_START = b"PK\x03\x04"
 PAGE_STARTS = (b"<!doctype html", b"<html")
@@ -27,9 +28,9 @@ log = logging.getLogger(__name__)
 
 
 class DownloadError(UserError):
-    """A file could not be fetched. Whoever knows which files the data set needs adds `advice`."""
+    """A file could not be fetched. Whoever knows which files the data set needs calls `with_advice`."""
 
-    def advice(self, folder: Path, files: list[str]) -> UserError:
+    def with_advice(self, folder: Path, files: list[str]) -> UserError:
         return UserError(f"{self}\nPut these files in {folder}: {', '.join(files) or 'its raw files'}\n{REMEDIES}")
 
 
@@ -42,11 +43,12 @@ def download(
     log.info("Downloading %s", url)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as partial:
-            _receive(url, partial, max_bytes)
-            if sha256 is not None and not has_checksum(partial, sha256):
+        with replacing(path) as draft:
+            _receive(url, draft, max_bytes)
+            if sha256 is not None and not has_checksum(draft, sha256):
                 raise ValueError("its SHA-256 checksum is wrong, so it is cut short or is another file")
-            if problem := damage(partial, thorough=True):
+            problem = damage(draft, thorough=True)
+            if problem:
                 raise ValueError(problem)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise DownloadError(f"Cannot download {path.name} from {url}: {error}") from error
@@ -64,10 +66,11 @@ def has_checksum(path: Path, sha256: str) -> bool:
 
 
 def damage(path: Path, thorough: bool) -> str | None:
-    """What shows that a file is not the one that was meant, if anything does. `thorough` unpacks all of an archive."""
+    """Say what is wrong with a file, or return None if nothing shows. `thorough` unpacks all of an archive."""
     with path.open("rb") as file:
-        start = file.read(1024)
-    if start.lstrip().lower().startswith(PAGE_STARTS) and path.suffix not in (".html", ".htm"):
+        start = file.read(START_BYTES)
+    is_web_page = start.lstrip().lower().startswith(PAGE_STARTS)
+    if is_web_page and path.suffix not in (".html", ".htm"):
         return "it is a web page, such as one for signing in"
     try:
         if path.suffix in ZIP_SUFFIXES or start.startswith(ZIP_START):
@@ -96,8 +99,9 @@ def _receive(url: str, path: Path, max_bytes: int | None) -> None:
 
 def _check_zip(path: Path, thorough: bool) -> None:
     with zipfile.ZipFile(path) as archive:
-        if thorough and (member := archive.testzip()):
-            raise zipfile.BadZipFile(f"{member} has a wrong checksum")
+        damaged_member = archive.testzip() if thorough else None
+        if damaged_member:
+            raise zipfile.BadZipFile(f"{damaged_member} has a wrong checksum")
 
 
 def _check_compressed(path: Path) -> None:

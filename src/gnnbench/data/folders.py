@@ -21,12 +21,12 @@ UNFINISHED = ".unfinished"
 
 
 def places(folder: Path) -> list[Path]:
-    """Everywhere that `writable(folder)` may have led, for finding what was written."""
+    """Return the folders in which to look for files that were written to `writable(folder)`."""
     return [folder, _substitute(folder, Path(platformdirs.user_cache_dir("gnnbench")))]
 
 
 def writable(folder: Path) -> Path:
-    """`folder`, made if need be. If it is read-only, a substitute in the user's cache, or else a temporary one."""
+    """Make and return `folder`. If it is read-only, return a substitute in the user's cache, or a temporary one."""
     for place in places(folder):
         if _can_write(place):
             return place
@@ -36,13 +36,13 @@ def writable(folder: Path) -> Path:
 
 
 def lock(folder: Path, name: str = "folder") -> FileLock:
-    """A lock that lets one process at a time prepare a writable folder. Its holder may take it again."""
+    """Return a lock that lets one process at a time prepare a writable folder. Its holder may take it again."""
     return FileLock(folder / f".{name}.lock", is_singleton=True)
 
 
 @contextmanager
 def draft_in(folder: Path) -> Iterator[Path]:
-    """An empty folder to work in, which is removed afterwards. The caller holds the lock on `folder`."""
+    """Make an empty folder to work in, which is removed afterwards. The caller holds the lock on `folder`."""
     draft = folder / DRAFT
     shutil.rmtree(draft, ignore_errors=True)  # a killed process leaves one
     draft.mkdir()
@@ -65,7 +65,7 @@ def is_unfinished(folder: Path) -> bool:
 
 
 def literal(folder: Path) -> Path:
-    """A path to `folder` that no library will take for a pattern: the folder itself, or a link to it."""
+    """Return a path to `folder` that no library will take for a pattern: the folder itself, or a link to it."""
     if not PATTERN_SYNTAX.search(str(folder)):
         return folder
     link = _temporary_folder() / fingerprint(str(folder.absolute()))
@@ -100,9 +100,9 @@ def _substitute(folder: Path, parent: Path) -> Path:
 
 
 def _temporary_folder() -> Path:
-    return Path(_until_exit().name)
+    return Path(_folder_kept_until_exit().name)
 
 
 @cache
-def _until_exit() -> tempfile.TemporaryDirectory[str]:
+def _folder_kept_until_exit() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="gnnbench-")

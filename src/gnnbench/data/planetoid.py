@@ -11,15 +11,14 @@ from gnnbench.data import folders
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.download import DownloadError, download, has_checksum
 from gnnbench.data.pyg import from_pyg
-from gnnbench.errors import UserError, did_you_mean
+from gnnbench.data.settings import PlanetoidSettings
 
-NAMES = ("Cora", "CiteSeer", "PubMed")
 MAX_BYTES = 2**24  # twice the largest file
 
 
-def planetoid(name: str, data_dir: Path, mirror: str | None) -> Dataset:
-    if name not in NAMES:
-        raise UserError(f"Planetoid has {', '.join(NAMES)}, but no {name}.{did_you_mean(name, NAMES)}")
+def planetoid(settings: PlanetoidSettings, data_dir: Path, mirror: str | None) -> Dataset:
+    """Read one of the three graphs, after downloading it if need be."""
+    name = settings.name
     folder = fetch(checksums(name), data_dir / name / "raw", mirror)
     with warnings.catch_warnings(action="ignore"):  # the pickles name old NumPy and SciPy modules
         data = read_planetoid_data(str(folders.literal(folder)), name)
@@ -30,12 +29,17 @@ def planetoid(name: str, data_dir: Path, mirror: str | None) -> Dataset:
 
 
 def checksums(name: str) -> dict[str, str]:
-    lines = (files("gnnbench.data") / "planetoid.sha256").read_text().splitlines()
-    return {file: digest for digest, file in map(str.split, lines) if file.startswith(f"ind.{name.lower()}.")}
+    """Return the SHA-256 digest of each of a graph's files."""
+    digests = {}
+    for line in (files("gnnbench.data") / "planetoid.sha256").read_text().splitlines():
+        digest, file = line.split()
+        if file.startswith(f"ind.{name.lower()}."):
+            digests[file] = digest
+    return digests
 
 
 def fetch(digests: dict[str, str], folder: Path, mirror: str | None) -> Path:
-    """Download whichever files are absent or damaged. Gives the folder that holds them all."""
+    """Download whichever files are absent or damaged, and return the folder that holds them all."""
     for place in folders.places(folder):
         if not _needed(digests, place):
             return place
@@ -44,11 +48,11 @@ def fetch(digests: dict[str, str], folder: Path, mirror: str | None) -> Path:
         try:
             download(f"{Planetoid.url}/{file}", folder / file, mirror, digests[file], MAX_BYTES)
         except DownloadError as error:
-            left = [
+            still_needed = [
                 f"{name} (there, but with a wrong checksum)" if (folder / name).exists() else name
                 for name in _needed(digests, folder)
             ]
-            raise error.advice(folder, left) from error
+            raise error.with_advice(folder, still_needed) from error
     return folder
 
 

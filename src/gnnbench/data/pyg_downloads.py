@@ -26,11 +26,11 @@ class Downloads:
 
     def __init__(self, mirror: str | None) -> None:
         self.mirror = mirror
-        self.count = 0  # of files fetched
-        self.is_relevant = False  # whether the source is of a kind that downloads, even if it has no need to now
+        self.num_fetched = 0
+        self.source_can_download = False  # true even if it has no need to now
 
     def download_url(self, url: str, folder: str, log: bool = True, filename: str | None = None) -> str:
-        self.is_relevant = True
+        self.source_can_download = True
         path = Path(folder) / (filename or file_name(url) or url.rpartition("/")[2])
         if not path.exists():
             self._fetch(url, path)
@@ -40,10 +40,11 @@ class Downloads:
         if not os.fspath(path1).startswith(WEB_SCHEMES):
             _PYG_COPY(path1, path2, extract, *others, **options)
             return
-        self.is_relevant = True
+        self.source_can_download = True
         target = Path(path2)
         if not extract:
-            self._fetch(path1, target / file_name(path1) if target.is_dir() else target)
+            path = target / file_name(path1) if target.is_dir() else target
+            self._fetch(path1, path)
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent) as temporary:
@@ -53,11 +54,11 @@ class Downloads:
 
     def _fetch(self, url: str, path: Path) -> None:
         download(url, path, self.mirror)
-        self.count += 1
+        self.num_fetched += 1
 
     @contextmanager
-    def in_place_of_pygs(self) -> Iterator[None]:
-        """Each data set's module has imported `download_url` by name, so it is replaced in each of them."""
+    def replacing_pygs_functions(self) -> Iterator[None]:
+        """Replace PyG's functions within the block: `download_url` in every module that has imported it by name."""
         stand_in = self.download_url
         with ExitStack() as stack:
             stack.enter_context(patch.object(fs, "cp", self.copy))
@@ -69,6 +70,8 @@ class Downloads:
 def _replace_everywhere(old: object, new: object) -> None:
     for module in list(sys.modules.values()):
         # Going around the module's own attribute look-up keeps a lazy module from being imported.
-        names = object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
+        if not issubclass(type(module), ModuleType):
+            continue
+        names = object.__getattribute__(module, "__dict__")
         if names.get("download_url") is old:
             names["download_url"] = new

@@ -59,60 +59,78 @@ class RawFiles:
         return any(self.folder.glob("*"))
 
 
-def is_pygs(kind: type) -> bool:
-    return kind.__module__.startswith("torch_geometric.")
+def is_pyg_class(dataset_class: type) -> bool:
+    return dataset_class.__module__.startswith("torch_geometric.")
 
 
 def own_root(dataset: PygDataset, shared_root: Path | None) -> Path:
-    """The root of this class alone. A root other than the shared one is the user's choice, and is kept."""
+    """Return the root of this class alone. A root other than the shared one is the user's choice, and is kept."""
     given = Path(dataset.root)
     if given != shared_root:
         return given
-    kind = type(dataset)
-    name = kind.__name__ if is_pygs(kind) else f"{kind.__module__}.{kind.__name__}"
+    dataset_class = type(dataset)
+    name = (
+        dataset_class.__name__
+        if is_pyg_class(dataset_class)
+        else f"{dataset_class.__module__}.{dataset_class.__name__}"
+    )
     # Some classes put the files of all their variants in one place, under the same names.
     layout = str(RawFiles.under(Path("/"), dataset)).lower()
     variants = [value for key, value in vars(dataset).items() if key in ("name", "url") and isinstance(value, str)]
-    hidden = [variant for variant in variants if variant.lower() not in layout]
-    return given / (f"{name}-{fingerprint(*hidden)}" if hidden else name)
+    variants_not_in_paths = [variant for variant in variants if variant.lower() not in layout]
+    if variants_not_in_paths:
+        name = f"{name}-{fingerprint(*variants_not_in_paths)}"
+    return given / name
 
 
 def raw_files(dataset: PygDataset, own: Path, downloads: Downloads) -> RawFiles:
-    """The data set's raw files, downloaded if need be. Those of a class that cannot download may be absent."""
+    """Return the data set's raw files, downloaded if need be. Those of a class that cannot download may be absent."""
     given = RawFiles.under(Path(dataset.root), dataset)
-    passed_over = []
-    for root in dict.fromkeys([*folders.places(own), given.root]):
+    found, notes = _find(dataset, own)
+    if found is not None:
+        return found
+    if not dataset.has_download:
+        if notes:
+            raise UserError("\n".join(notes))
+        return given
+    for note in notes:
+        log.warning(note)
+    raw = RawFiles.under(folders.writable(own), dataset)
+    try:
+        has_fetched = _download(dataset, raw, downloads)
+    except download.DownloadError as error:
+        advice = error.with_advice(raw.folder, raw.names)
+        raise UserError("\n".join([*notes, str(advice)])) from error
+    # A class whose `download` does nothing reads from the root that it was given.
+    return raw if has_fetched or raw.has_files else given
+
+
+def _find(dataset: PygDataset, own: Path) -> tuple[RawFiles | None, list[str]]:
+    """Return usable raw files if there are any on disk, and a note on each folder whose files were passed over."""
+    given_root = Path(dataset.root)
+    notes: list[str] = []
+    for root in dict.fromkeys([*folders.places(own), given_root]):
         raw = RawFiles.under(root, dataset)
-        is_shared = root == given.root != own
+        is_shared = root == given_root and root != own
         # For a class that names no files, any will do, in a folder that no other class uses.
-        takes_any_files = not raw.paths and (is_pygs(type(dataset)) or not is_shared)
+        takes_any_files = not raw.paths and (is_pyg_class(type(dataset)) or not is_shared)
         if not (raw.are_present or (takes_any_files and raw.has_files)):
             continue
         problem = _damage(dataset, raw)
         if problem is None and is_shared and dataset.has_download:
             problem = _doubt_about_owner(dataset, raw, own)
         if problem is None:
-            return raw
-        passed_over.append(f"The files in {raw.folder} are not used: {problem}.")
-    if not dataset.has_download:
-        if passed_over:
-            raise UserError("\n".join(passed_over))
-        return given
-    for note in passed_over:
-        log.warning(note)
-    raw = RawFiles.under(folders.writable(own), dataset)
-    count_before = downloads.count
-    try:
-        _download(dataset, raw, downloads)
-    except download.DownloadError as error:
-        raise UserError("\n".join([*passed_over, str(error.advice(raw.folder, raw.names))])) from error
-    # A class whose `download` does nothing reads from the root that it was given.
-    return raw if downloads.count > count_before or raw.has_files else given
+            return raw, notes
+        notes.append(f"The files in {raw.folder} are not used: {problem}.")
+    return None, notes
 
 
-def _download(dataset: PygDataset, raw: RawFiles, downloads: Downloads) -> None:
-    """Let the class download and unpack in a draft of its root, so that a failure or a kill leaves no raw files."""
-    count_before = downloads.count
+def _download(dataset: PygDataset, raw: RawFiles, downloads: Downloads) -> bool:
+    """Let the class download and unpack in a draft of its root, so that a failure or a kill leaves no raw files.
+
+    Return whether it fetched anything through `downloads`.
+    """
+    num_fetched_before = downloads.num_fetched
     with folders.draft_in(raw.root) as draft_root:
         draft = RawFiles.under(folders.literal(draft_root), dataset)
         draft.folder.mkdir(parents=True, exist_ok=True)
@@ -122,15 +140,17 @@ def _download(dataset: PygDataset, raw: RawFiles, downloads: Downloads) -> None:
         except (*download.ARCHIVE_ERRORS, tarfile.TarError, RuntimeError) as error:
             reason = str(error).replace(str(draft.root), str(raw.root))
             raise download.DownloadError(f"Cannot download {type(dataset).__name__}: {reason}") from error
-        _check_download(dataset, draft, was_fetched=downloads.count > count_before)
-        if downloads.mirror and downloads.count == count_before:
+        has_fetched = downloads.num_fetched > num_fetched_before
+        _check_download(dataset, draft, has_fetched)
+        if downloads.mirror and not has_fetched:
             log.warning("mirror= was not used: %s gets its files by its own means.", type(dataset).__name__)
         folders.publish(draft_root, raw.root, marked=raw.folder)
+    return has_fetched
 
 
-def _check_download(dataset: PygDataset, draft: RawFiles, was_fetched: bool) -> None:
+def _check_download(dataset: PygDataset, draft: RawFiles, has_fetched: bool) -> None:
     missing = [name for name, path in zip(draft.names, draft.paths, strict=True) if not path.exists()]
-    problem = f"it lacks {', '.join(missing)}" if was_fetched and missing else _damage(dataset, draft)
+    problem = f"it lacks {', '.join(missing)}" if has_fetched and missing else _damage(dataset, draft)
     if problem:
         raise download.DownloadError(f"The download of {type(dataset).__name__} is of no use: {problem}.")
 
@@ -139,7 +159,8 @@ def _damage(dataset: PygDataset, raw: RawFiles) -> str | None:
     if folders.is_unfinished(raw.folder) or _is_half_unpacked(dataset, raw):
         return "they were only partly unpacked"
     for path in filter(Path.is_file, raw.paths):
-        if problem := download.damage(path, thorough=False):
+        problem = download.damage(path, thorough=False)
+        if problem:
             return f"{path.name} is damaged, as {problem}"
         # PyG would read whichever rows are there.
         if isinstance(dataset, MoleculeNet) and not path.read_bytes().endswith(b"\n"):
@@ -155,9 +176,9 @@ def _is_half_unpacked(dataset: PygDataset, raw: RawFiles) -> bool:
 
 
 def _doubt_about_owner(dataset: PygDataset, raw: RawFiles, own: Path) -> str | None:
-    """Why files in `data_dir` itself may be another class's, although they have the names that this one expects."""
+    """Say why files in `data_dir` itself may be another class's, although they have the names that this one expects."""
     name = type(dataset).__name__
-    if is_pygs(type(dataset)):
+    if is_pyg_class(type(dataset)):
         if name in LOOK_ALIKES:
             return "other classes have files of the same names"
         if name not in GRAPHSAINT_NODES:
@@ -171,7 +192,7 @@ def _doubt_about_owner(dataset: PygDataset, raw: RawFiles, own: Path) -> str | N
 
 
 def _claim(raw: RawFiles, claimant: str) -> str:
-    """The owner of files that nothing identifies: the first class that asked for them."""
+    """Return the owner of files that nothing identifies: the first class that asked for them."""
     name = fingerprint(sorted(str(path).removeprefix(str(raw.root)) for path in raw.paths))
     for place in folders.places(raw.root / ".owners"):
         if (place / name).exists():
@@ -193,7 +214,7 @@ def _rooted_at(dataset: PygDataset, root: Path) -> Iterator[None]:
 
 @contextmanager
 def _socket_timeout() -> Iterator[None]:
-    """For a class that opens its own connections."""
+    """Give up on a silent server even if a class opens its own connections."""
     before = socket.getdefaulttimeout()
     socket.setdefaulttimeout(download.TIMEOUT_SECONDS)
     try:

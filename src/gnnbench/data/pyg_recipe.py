@@ -18,7 +18,7 @@ MAX_DEPTH = 12  # objects may refer to each other in circles
 
 
 def recipe(dataset: PygDataset, raw_paths: list[Path]) -> str:
-    """A hash of what `process` can see: the class's code, the attributes that it has set, and its raw files."""
+    """Return a hash of what `process` can see: the class's code, the attributes that it has set, and its raw files."""
     options = {key: value for key, value in vars(dataset).items() if key not in NO_EFFECT_ON_FILES}
     if _writes_all_splits_at_once(dataset):
         # Processed once for each, the three parts of a class that shuffles would overlap.
@@ -40,7 +40,7 @@ def _names_a_part(key: str, value: object) -> bool:
 
 
 def _describe(value: object, depth: int = 0) -> str:
-    """Text that is the same in every process. A transform's `repr` will not do, as most leave out their options."""
+    """Return text that is the same in every process. `repr` will not do, as most transforms leave out options."""
     describe = partial(_describe, depth=depth + 1)
     if depth > MAX_DEPTH:
         return ""
@@ -64,12 +64,14 @@ def _describe(value: object, depth: int = 0) -> str:
         return fingerprint(*map(_code, value.__mro__))
     if hasattr(value, "__dict__") and not inspect.ismodule(value):
         return describe([type(value), vars(value)])
-    text = repr(value)
-    return text if isinstance(value, str) else text.partition(" at 0x")[0]
+    if isinstance(value, str):
+        return repr(value)
+    without_address, _, _ = repr(value).partition(" at 0x")
+    return without_address
 
 
 def _code(definition: type | FunctionType) -> str:
-    """The name of a class or function, with its source if it is the user's."""
+    """Return the name of a class or function, with its source if it is the user's."""
     name = f"{definition.__module__}.{definition.__qualname__}"
     if name.partition(".")[0] in LIBRARIES:
         return name

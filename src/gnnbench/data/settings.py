@@ -1,7 +1,270 @@
 """The settings of each source of data."""
 
-from gnnbench.settings import Component
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from gnnbench.errors import UserError
+from gnnbench.settings import Component, Count, NonNegative, Seed, Share
+
+Level = Literal["node", "edge", "graph"]
+Kind = Literal["classes", "labels", "values"]
+FileKey = Literal["edges", "nodes", "features", "graph", "graphs", "series"]
+FILE_KEYS: tuple[FileKey, ...] = get_args(FileKey)
+
+
+def _as_text(path: object) -> object:
+    return str(path) if isinstance(path, Path | int | float) else path
+
+
+# A command line turns a name such as 2020 or true into a number or a boolean.
+PathText = Annotated[str, BeforeValidator(_as_text)]
+ColumnName = str | int | float | bool
+ColumnNames = ColumnName | list[ColumnName]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a task needs from its data."""
+
+    task_name: str  # for messages only
+    labels_on: Level | None  # None for a task that makes its own labels
+    series: bool
 
 
 class DataSettings(Component):
     """The base of those below, and the settings of someone else's target."""
+
+    def with_absolute_paths(self, cwd: Path) -> Self:
+        """Return settings that name the same files from any folder, given that they were typed in `cwd`."""
+        return self
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether the data has labels, as far as can be told before loading it."""
+        return True
+
+    @property
+    def has_series(self) -> bool:
+        """Whether the data has a time series, as far as can be told before loading it."""
+        return False
+
+
+class FileSettings(DataSettings):
+    """Your own files: see docs/own-data.md. In a table with no header, columns are 0, 1, ... and -1 is the last."""
+
+    target = "gnnbench.data.files.read_files"
+
+    edges: PathText | None = None  # table with a row for each edge, or an adjacency matrix
+    nodes: PathText | None = None  # table with a row for each node: id, features, target
+    features: PathText | None = None  # more node features: a wide table, a long table or JSON lists of ids
+    graph: PathText | None = None  # GraphML, GML or .npz, in place of edges
+    graphs: PathText | None = None  # task=graph: table with a row for each graph, holding the target
+    series: PathText | None = None  # task=forecast: table with a column for each node and a row for each step
+
+    # The column to predict, or a list of them. The config's key is an alias, as every component has a `target`.
+    to_predict: ColumnNames | None = Field(default=None, alias="target")
+    kind: Kind | None = None  # labels are yes or no; by default, what the target looks like
+    directed: bool = False
+
+    # Columns with a role. All but graph_id are found by their usual names.
+    id: ColumnName | None = None  # node ids
+    source: ColumnName | None = None  # where an edge starts
+    destination: ColumnName | None = None  # where it ends
+    weight: ColumnName | None = None  # edge weights
+    split: ColumnName | None = None  # train, val or test, in the target's table
+    graph_id: ColumnName | None = None  # task=graph: the graph that a row belongs to
+    time: ColumnName | None = None  # dates or step numbers of the series
+    date_format: str | None = None  # such as '%d/%m/%Y'
+
+    # Lists of columns, in which * stands for any text.
+    columns: ColumnNames | None = None  # the only ones to use as features
+    ignore: ColumnNames | None = None  # ones to leave out
+    categories: ColumnNames | None = None  # ones to encode as categories, whatever they look like
+
+    no_header: FileKey | list[FileKey] | None = None  # files whose first row is data, such as [edges]
+    unknown_nodes: Literal["add", "drop"] | None = None  # by default an unknown id is an error
+    repeated_edges: Literal["sum", "first"] | None = None  # by default rows that repeat an edge must agree
+
+    @model_validator(mode="after")
+    def _check_one_source_of_edges(self) -> Self:
+        if (self.edges is None) == (self.graph is None):
+            raise UserError("Give either dataset.edges=FILE (a table) or dataset.graph=FILE (a graph file).")
+        return self
+
+    def with_absolute_paths(self, cwd: Path) -> Self:
+        return self.model_copy(update={key: str(cwd / path) for key, path in self.paths.items()})
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.target_columns)
+
+    @property
+    def has_series(self) -> bool:
+        return self.series is not None
+
+    @property
+    def paths(self) -> dict[str, Path]:
+        """The files that were given, by their keys."""
+        return {key: Path(getattr(self, key)).expanduser() for key in FILE_KEYS if getattr(self, key) is not None}
+
+    @property
+    def target_columns(self) -> list[str]:
+        return _as_list(self.to_predict)
+
+    @property
+    def chosen_columns(self) -> list[str]:
+        return _as_list(self.columns)
+
+    @property
+    def ignored_columns(self) -> list[str]:
+        return _as_list(self.ignore)
+
+    @property
+    def category_columns(self) -> list[str]:
+        return _as_list(self.categories)
+
+    @property
+    def listed_columns(self) -> list[str]:
+        """The columns in any of the three lists. None of them is given a role for its name alone."""
+        return self.ignored_columns + self.chosen_columns + self.category_columns
+
+    @property
+    def named_columns(self) -> list[str]:
+        """Every column name that the user typed. A row that holds one of them is a header."""
+        roles = (self.id, self.source, self.destination, self.weight, self.split, self.graph_id, self.time)
+        return self.target_columns + self.listed_columns + [str(name) for name in roles if name is not None]
+
+    def may_have_header(self, key: FileKey) -> bool:
+        return key not in _as_list(self.no_header)
+
+
+def _as_list(names: object) -> list[str]:
+    if names is None:
+        return []
+    return [str(name) for name in names] if isinstance(names, list) else [str(names)]
+
+
+class ArraySettings(DataSettings):
+    """A folder of .npy files. The features stay on disk."""
+
+    target = "gnnbench.data.arrays.arrays"
+
+    folder: PathText
+    directed: bool = False
+
+    def with_absolute_paths(self, cwd: Path) -> Self:
+        return self.model_copy(update={"folder": str(cwd / Path(self.folder).expanduser())})
+
+
+class MemorySettings(DataSettings):
+    """Data that was passed to `gnnbench.train` in Python."""
+
+    target = "gnnbench.data.pyg.not_stored"
+
+
+class PlanetoidSettings(DataSettings):
+    """The three citation graphs of Planetoid."""
+
+    target = "gnnbench.data.planetoid.planetoid"
+
+    name: Literal["Cora", "CiteSeer", "PubMed"]
+
+
+class CollectionSettings(DataSettings):
+    """The base for one data set out of a public collection."""
+
+    name: str
+    root: PathText | None = None  # a folder for its files, in place of data_dir
+
+
+class TUSettings(CollectionSettings):
+    """Any set of the TU collection."""
+
+    target = "gnnbench.data.collections.tu"
+
+    attributes: bool = False  # real-valued features, beside the one-hot labels
+
+
+class MoleculeSettings(CollectionSettings):
+    """Any set of MoleculeNet."""
+
+    target = "gnnbench.data.collections.molecules"
+
+
+class OGBSettings(CollectionSettings):
+    """A node data set of the Open Graph Benchmark."""
+
+    target = "gnnbench.data.ogb.ogb"
+
+    split: str  # OGB's name for the official split
+    url: str  # of the zip file
+
+
+class DigitSettings(DataSettings):
+    """Scikit-learn's images of digits, as graphs."""
+
+    target = "gnnbench.data.collections.digits"
+
+
+class SyntheticSettings(DataSettings):
+    """The base for generated data."""
+
+    seed: Seed = 0
+
+
+class SyntheticCitationSettings(SyntheticSettings):
+    """Papers with words, topics and citations."""
+
+    target = "gnnbench.data.synthetic.citations"
+
+    num_nodes: Count = 2000
+    num_classes: Count = 5
+    num_features: Count = 500
+    num_words: Count = 16  # per node
+    degree: NonNegative = 12  # on average
+    homophily: Share = 0.6  # the share of citations that go to the citing paper's topic on purpose
+
+
+class SyntheticEdgeSettings(SyntheticSettings):
+    """A graph with a class for each edge."""
+
+    target = "gnnbench.data.synthetic.edges"
+
+    num_nodes: Count = 300
+
+
+class SyntheticGraphSettings(SyntheticSettings):
+    """Small rings, with a class for each."""
+
+    target = "gnnbench.data.synthetic.graphs"
+
+    num_graphs: Count = 200
+
+
+class SyntheticChainSettings(SyntheticSettings):
+    """Paths along which a class has to be passed."""
+
+    target = "gnnbench.data.synthetic.chains"
+
+    num_chains: Count = 40
+    length: Count = 10  # in nodes
+
+
+class SyntheticSeriesSettings(SyntheticSettings):
+    """A time series on a ring."""
+
+    target = "gnnbench.data.synthetic.series"
+
+    num_nodes: Count = 12
+    num_steps: Count = 500
+
+    @property
+    def has_labels(self) -> bool:
+        return False
+
+    @property
+    def has_series(self) -> bool:
+        return True

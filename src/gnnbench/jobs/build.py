@@ -15,6 +15,7 @@ from gnnbench.data.checks import check
 from gnnbench.data.dataset import Dataset, fingerprint
 from gnnbench.data.format1 import as_in_format_1
 from gnnbench.data.loading import load
+from gnnbench.data.settings import Needs
 from gnnbench.fast.accelerate import accelerate
 from gnnbench.jobs import devices
 from gnnbench.jobs.instantiate import factory
@@ -52,7 +53,8 @@ def _source(config: Config) -> str:
 
 def _dataset(source: str, encoding: dict[str, Any] | None) -> Dataset:
     node, data_dir, mirror, task, format_number = json.loads(source)
-    loader = factory(node, data_dir=Path(data_dir), mirror=mirror, task=task, encoding=encoding)
+    needs = Needs(task, labels_on=task if task in ("node", "edge", "graph") else None, series=task == "forecast")
+    loader = factory(node, data_dir=Path(data_dir), mirror=mirror, needs=needs, encoding=encoding)
     return as_dataset(load(loader, Path(data_dir), mirror, official_splits=format_number > 1), format_number)
 
 

@@ -1,14 +1,12 @@
 """Transforms that add edges or nodes. The edges that were there stay first, as they were."""
 
-from dataclasses import replace
-
 import numpy as np
 import scipy.sparse as sp
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
 from gnnbench.transforms.adjacency import adjacency, graph_of_nodes, graph_size_of_nodes
-from gnnbench.transforms.columns import blank_row, one_hot_rows
+from gnnbench.transforms.columns import one_hot_rows
 from gnnbench.transforms.options import check_number
 
 # In a dense graph many paths join the same two nodes: few edges come of them, but each takes time.
@@ -27,7 +25,7 @@ def two_hop_edges(data: Dataset, *, max_edges: float) -> Dataset:
             f"{PATHS_PER_EDGE * max_edges:,.0f} paths and {max_edges:,.0f} edges. Give the model more "
             "layers instead, or raise transform.two_hop_edges.max_edges."
         )
-    return _add_edges(data, _missing_edges(matrix @ matrix, matrix))
+    return data.with_added_edges(_missing_edges(matrix @ matrix, matrix))
 
 
 def complete_graph(data: Dataset, *, max_edges: float) -> Dataset:
@@ -40,7 +38,7 @@ def complete_graph(data: Dataset, *, max_edges: float) -> Dataset:
             "Use virtual_node instead, or raise transform.complete_graph.max_edges."
         )
     membership = one_hot_rows(graph_of_nodes(data), data.num_graphs).astype(bool)
-    return _add_edges(data, _missing_edges(membership @ membership.T, adjacency(data)))
+    return data.with_added_edges(_missing_edges(membership @ membership.T, adjacency(data)))
 
 
 def virtual_node(data: Dataset) -> Dataset:
@@ -48,22 +46,8 @@ def virtual_node(data: Dataset) -> Dataset:
 
     Labels, series and node ids keep their length.
     """
-    count = data.num_graphs
-    x = data.x
-    if x is not None:
-        blank = blank_row(x.shape[1], data.unscaled)
-        if sp.issparse(x):
-            x = sp.vstack([x, sp.csr_array(blank)[np.zeros(count, np.int64)]], format="csr")
-        else:
-            x = np.vstack([x, blank.repeat(count, axis=0)])
     spokes = np.stack([np.arange(data.num_nodes), data.num_nodes + graph_of_nodes(data)])
-    return replace(
-        _add_edges(data, np.hstack([spokes, spokes[::-1]])),
-        num_nodes=data.num_nodes + count,
-        num_virtual=data.num_virtual + count,
-        x=x,
-        batch=None if data.batch is None else np.concatenate([data.batch, np.arange(count)]),
-    )
+    return data.with_added_nodes(np.arange(data.num_graphs)).with_added_edges(np.hstack([spokes, spokes[::-1]]))
 
 
 def _missing_edges(wanted: sp.csr_array, present: sp.csr_array) -> np.ndarray:
@@ -71,14 +55,3 @@ def _missing_edges(wanted: sp.csr_array, present: sp.csr_array) -> np.ndarray:
     wanted.sort_indices()
     source, target = (wanted > present).nonzero()
     return np.stack([source, target])[:, source != target]
-
-
-def _add_edges(data: Dataset, edges: np.ndarray) -> Dataset:
-    """Append `edges` [2, K], each with weight one and blank features."""
-    count = edges.shape[1]
-    weight, attr = data.edge_weight, data.edge_attr
-    if weight is not None:
-        weight = np.concatenate([weight, np.ones(count, np.float32)])
-    if attr is not None:
-        attr = np.vstack([attr, blank_row(attr.shape[1], data.edge_unscaled).repeat(count, axis=0)])
-    return replace(data, edge_index=np.hstack([data.edge_index, edges]), edge_weight=weight, edge_attr=attr)

@@ -3,19 +3,26 @@ from pathlib import Path
 
 import pytest
 
-from gnnbench.data.files import PATH_OPTIONS, read_files
+from gnnbench.data.files import read_files
+from gnnbench.data.settings import FILE_KEYS, FileSettings, Needs
+
+NEEDS = {
+    "link": Needs("link", labels_on=None, series=False),
+    "edge": Needs("edge", labels_on="edge", series=False),
+    "graph": Needs("graph", labels_on="graph", series=False),
+}
 
 
 @pytest.fixture
 def read(tmp_path):
     """`read_files`, taking a file's text in place of its path."""
 
-    def read(**options):
-        for key in PATH_OPTIONS:
+    def read(task=None, encoding=None, **options):
+        for key in FILE_KEYS:
             if isinstance(text := options.get(key), str):
                 options[key] = tmp_path / f"{key}.{'json' if text.startswith('{') else 'csv'}"
                 options[key].write_bytes(text.encode())
-        return read_files(**options)
+        return read_files(FileSettings(**options), needs=NEEDS[task] if task else None, encoding=encoding)
 
     return read
 

@@ -2,16 +2,14 @@ import json
 import logging
 import subprocess
 import sys
-from inspect import signature
 from pathlib import Path
 
 import numpy as np
 import pytest
 import scipy.sparse as sp
-import yaml
 
 from gnnbench.data.dataset import fingerprint
-from gnnbench.data.files import read_files, read_pairs
+from gnnbench.data.files import read_pairs
 from gnnbench.errors import UserError
 
 ROOT = Path(__file__).parents[3]
@@ -22,13 +20,6 @@ GRAPH = {"nodes": NODES, "edges": EDGES, "target": "topic"}
 
 def stored(dataset):
     return json.loads(json.dumps(dataset.encoding, sort_keys=True))
-
-
-def test_config_lists_every_option_with_its_default():
-    config = yaml.safe_load((ROOT / "conf/dataset/files.yaml").read_text())
-    del config["_target_"]
-    defaults = {name: option.default for name, option in signature(read_files).parameters.items()}
-    assert {**config, "task": None, "encoding": None} == defaults
 
 
 def test_imports_no_torch():
@@ -207,7 +198,6 @@ MISTAKES = [
     ({"split": "city"}, "'Oslo' is not train, val or test"),
     ({"features": '{"7": [0.5]}'}, "node '7' has something other than a list of ids"),
     ({"target": None}, "dataset.target"),
-    ({"kind": "class"}, "dataset.kind=class is not one of"),
     ({**SET, "nodes": "g,id,topic\n1,a,x\n2,b,y\n"}, "joins graphs '1' and '2'"),
     ({**SET, "nodes": "g,id,topic\n1,a,x\n1,b,y\n"}, "graph '1' different targets"),
 ]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from gnnbench.data.files import read_files
+from gnnbench.data.settings import FileSettings
 
 POLBOOKS = "nodes=political-books-nodes.csv target=political_ideology"
 QUAKERS = "nodes=quaker-nodes.csv target=gender"
@@ -35,7 +36,7 @@ def test_loads(name, options, sizes, monkeypatch):
     if not folder.is_dir():
         pytest.skip(f"needs $GNNBENCH_DATA/user-files/{name}")
     monkeypatch.chdir(folder)
-    dataset = read_files(**dict(option.split("=") for option in options.split()))
+    dataset = read_files(FileSettings(**dict(option.split("=") for option in options.split())))
     width = 0 if dataset.x is None else dataset.x.shape[1]
     last = len(dataset.labels.names if dataset.labels else dataset.series)
     assert (dataset.num_nodes, dataset.edge_index.shape[1], width, last) == sizes

@@ -2,182 +2,184 @@
 
 import logging
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.data.files import graph_sets
-from gnnbench.data.files.columns import Block, check_names, encode_columns, fit_columns, join
+from gnnbench.data.files.columns import check_names, encode_columns, fit_columns
 from gnnbench.data.files.edges import read_weights, weight_column
-from gnnbench.data.files.features import encode_long, listed_features
-from gnnbench.data.files.labels import read_labels, take
+from gnnbench.data.files.encoding import Encoding, TargetEncoding
+from gnnbench.data.files.labels import labels_in_rows, read_labels
+from gnnbench.data.files.long_tables import listed_features
 from gnnbench.data.files.merging import merge
-from gnnbench.data.files.options import Options
+from gnnbench.data.files.node_features import node_features
+from gnnbench.data.files.request import Request
 from gnnbench.data.files.series import open_series, read_series
-from gnnbench.data.files.sources import NodeRows, Sources, open_sources
+from gnnbench.data.files.sources import Sources, open_sources
 from gnnbench.data.files.table import Table
-from gnnbench.data.files.words import matching, some
-from gnnbench.errors import UserError
+from gnnbench.data.files.words import first_few, matching
+from gnnbench.data.settings import FileSettings
 
 log = logging.getLogger(__name__)
 
 
-def assemble(options: Options) -> Dataset:
-    encoding: dict[str, Any] = {}
-    tables = []
-    series = labels = batch = graph_ids = None
-    if options.task == "forecast":
-        tables.append(open_series(options))
-        series, encoding["series"] = read_series(tables[0], options)
-    sources = open_sources(options, encoding.get("series"))
-    tables += [sources.edges, *(rows.table for rows in sources.about_nodes.values())]
-    num_nodes, nodes = len(sources.ids), sources.nodes.table if sources.nodes else None
-    if series is not None:
-        series = np.pad(series, ((0, 0), (0, num_nodes - series.shape[1])), constant_values=np.nan)
+def assemble(request: Request) -> Dataset:
+    """Read the series, the nodes, the labels, the features and the edges, in that order."""
+    encoding: Encoding = {}
+    tables = []  # every one that is opened, in which to look for the columns that the settings list
 
-    # Labels come first, so that their columns are never taken for features.
-    wide = [rows.table for rows in sources.about_nodes.values() if not rows.long]
-    if options.task == "node":
-        table = nodes or Table.of("the nodes", {"": sources.ids})
-        labels, encoding["target"] = read_labels(table, "node", options)
-        labels = take(labels, np.pad(np.arange(table.num_rows), (0, num_nodes - table.num_rows), constant_values=-1))
-        labels = _with_archived_splits(labels, sources, options)
-        _hide_target(wide, encoding["target"]["columns"])
-    elif options.task == "edge":
-        labels, encoding["target"] = read_labels(sources.edges, "edge", options)
+    series = None
+    if request.needs.series:
+        series_table = open_series(request.settings)
+        tables.append(series_table)
+        series, encoding["series"] = read_series(series_table, request)
+
+    sources = open_sources(request, encoding["series"]["nodes"] if series is not None else None)
+    tables.append(sources.edges)
+    tables += [rows.table for rows in sources.about_nodes.values()]
+    if series is not None:
+        num_added_nodes = sources.num_nodes - series.shape[1]
+        series = np.pad(series, ((0, 0), (0, num_added_nodes)), constant_values=np.nan)
+
+    # Labels come before features, so that their columns are never taken for features.
+    labels = None
+    batch = None
+    graph_ids = None
+    if request.needs.labels_on == "node":
+        labels, encoding["target"] = _node_labels(sources, request)
+        _hide_target(sources.wide_tables, encoding["target"])
+    elif request.needs.labels_on == "edge":
+        labels, encoding["target"] = read_labels(sources.edges, "edge", request)
     elif sources.graph_of_node is not None:
         batch, graph_ids = graph_sets.group(sources.graph_of_node, sources.edges, sources.ends)
-        labels, encoding["target"], table = graph_sets.graph_labels(nodes, batch, graph_ids, options)
+        labels, encoding["target"], table = graph_sets.graph_labels(sources.node_table, batch, graph_ids, request)
         tables.append(table)
-        _hide_target([*wide, sources.edges], encoding["target"]["columns"])
-    if not options.saved:
-        long = [
-            rows.table for rows in sources.about_nodes.values() if rows.long and (options.ignore or options.columns)
-        ]
-        listed = [name for table in long for name in listed_features(table)]
-        archive = sources.about_nodes["graph"].file if "graph" in sources.about_nodes else None
-        masks = ["split", *archive.mask_names] if archive and archive.mask_names else []
-        check_names(tables, listed + masks, options)
+        _hide_target([*sources.wide_tables, sources.edges], encoding["target"])
+    if not request.saved:
+        check_names(tables, _names_beyond_columns(sources, request.settings), request.settings)
 
-    x, encoding["node_features"] = _node_features(sources, options)
-    dataset = _with_edges(sources, labels, encoding, options)
+    features, encoding["node_features"] = node_features(sources, request)
+    data = _graph(sources, labels, encoding, request)
+    if features is not None:
+        data = replace(data, x=features.x, unscaled=features.unscaled, x_names=features.names)
     return replace(
-        dataset,
-        x=None if x is None else x.x,
-        unscaled=None if x is None else x.unscaled,
-        x_names=None if x is None else x.names,
-        requested_features=_requested(x, dataset, options),
+        data,
+        requested_features=_requested_features(data, request.settings),
         batch=batch,
         series=series,
         node_ids=sources.ids,
         graph_ids=graph_ids,
-        encoding=options.saved or encoding,
+        encoding=dict(request.saved or encoding),
     )
 
 
-def _with_archived_splits(labels: Labels, sources: Sources, options: Options) -> Labels:
-    """The masks of an `.npz` are the split, unless the table of nodes has its own."""
-    rows = sources.about_nodes.get("graph")
-    if rows is None or rows.file is None or rows.file.splits is None or labels.splits is not None:
+def _node_labels(sources: Sources, request: Request) -> tuple[Labels, TargetEncoding]:
+    table = sources.node_table or Table.of("the nodes", {"": sources.ids})
+    labels, target = read_labels(table, "node", request)
+    row_of_node = np.full(sources.num_nodes, -1)  # nodes that only edges name have no row
+    row_of_node[: table.num_rows] = np.arange(table.num_rows)
+    labels = labels_in_rows(labels, row_of_node)
+    return _with_archived_splits(labels, sources, request.settings), target
+
+
+def _with_archived_splits(labels: Labels, sources: Sources, settings: FileSettings) -> Labels:
+    """Take the masks of an `.npz` for the split, unless the table of nodes has its own."""
+    archive = sources.graph_file
+    if archive is None or archive.splits is None or labels.splits is not None:
         return labels
-    name = options.paths["graph"].name
-    if "split" in options.ignore or matching(rows.file.mask_names, options.ignore):
-        log.info("%s: left out (not asked for): %s", name, some(rows.file.mask_names))
+    file_name = settings.paths["graph"].name
+    if "split" in settings.ignored_columns or matching(archive.mask_names, settings.ignored_columns):
+        log.info("%s: left out (not asked for): %s", file_name, first_few(archive.mask_names))
         return labels
-    log.info("%s: the split is in %s", name, some(rows.file.mask_names))
-    splits = np.full((len(rows.file.splits), len(labels.y)), -1, np.int8)
-    is_node = rows.nodes >= 0
-    splits[:, rows.nodes[is_node]] = rows.file.splits[:, is_node]
-    return replace(labels, splits=splits, mask_names=rows.file.mask_names)
+    log.info("%s: the split is in %s", file_name, first_few(archive.mask_names))
+    node_of_row = sources.about_nodes["graph"].nodes
+    is_kept = node_of_row >= 0
+    splits = np.full((len(archive.splits), len(labels.y)), -1, np.int8)
+    splits[:, node_of_row[is_kept]] = archive.splits[:, is_kept]
+    return replace(labels, splits=splits, mask_names=archive.mask_names)
 
 
-def _requested(x: Block | None, graph: Dataset, options: Options) -> tuple[str, ...]:
-    """The features that an option names in full. A pattern may have caught a copy of the target by accident."""
-    names = [*(x.names if x else []), *(graph.edge_attr_names or [])]
-    typed = [name for name in options.columns + options.categories if "*" not in name]
-    weight = [] if options.weight is None else [str(options.weight)]
-    return (*matching(names, typed), *weight)
-
-
-def _hide_target(tables: list[Table], names: list[str]) -> None:
-    """A copy of the target in another table would give it away."""
+def _hide_target(tables: list[Table], target: TargetEncoding) -> None:
+    """Keep a copy of the target in another table from becoming a feature."""
     for table in tables:
         if table.has_header:
-            table.used.update(table.match(names))
+            table.used.update(table.match(target["columns"]))
 
 
-def _node_features(sources: Sources, options: Options) -> tuple[Block | None, dict[str, Any]]:
-    saved = options.saved.get("node_features")
-    blocks, states = [], {}
-    for key in sources.about_nodes if saved is None else saved:
-        if key not in sources.about_nodes:
-            raise UserError(f"The model was trained with features from dataset.{key}. Give that file too.")
-        state = None if saved is None else saved[key]
-        block, state = _encode(sources.about_nodes[key], len(sources.ids), state, options)
-        if block is not None:
-            blocks.append(block)
-            states[key] = state
-    # A run folder may store the encoding with its keys sorted, so the order cannot come from there.
-    return join([block for _, block in sorted(zip(states, blocks, strict=True), reverse=True)]), states
+def _names_beyond_columns(sources: Sources, settings: FileSettings) -> list[str]:
+    """Return what the settings may list though it is no column: features of long tables, and an archive's masks."""
+    names = []
+    if settings.ignored_columns or settings.chosen_columns:
+        for rows in sources.about_nodes.values():
+            if rows.is_long:
+                names += listed_features(rows.table)
+    archive = sources.graph_file
+    if archive is not None and archive.mask_names:
+        names += ["split", *archive.mask_names]
+    return names
 
 
-def _encode(
-    rows: NodeRows, num_nodes: int, saved: dict[str, Any] | None, options: Options
-) -> tuple[Block | None, dict[str, Any]]:
-    table, array = rows.table, rows.file.x if rows.file else None
-    if rows.long:
-        return encode_long(table, rows.nodes, num_nodes, saved, options)
-    state = saved or {
-        "columns": fit_columns(table, options),
-        "array": array.unscaled.tolist() if array else [],
-    }
-    if (width := len(array.unscaled) if array else 0) != len(state["array"]):
-        raise UserError(f"{table.file} has {width} features; the model was trained on {len(state['array'])}.")
-    if array and saved:
-        unscaled = np.array(saved["array"], bool)
-        dense = isinstance(array.x, np.ndarray)
-        array = Block(np.where(unscaled, array.x, np.nan_to_num(array.x)) if dense else array.x, unscaled, array.names)
-    block = encode_columns(table, state["columns"], options)
-    block = join([block, array]) if array else block
-    if block and (absent := num_nodes - int((rows.nodes >= 0).sum())):
-        log.info("%s: %d nodes have no row, so their features are gaps", table.name, absent)
-    return block and block.spread(rows.nodes, num_nodes), state
+def _requested_features(data: Dataset, settings: FileSettings) -> tuple[str, ...]:
+    """Return the features that a setting names in full. A pattern may have caught a copy of the target by accident."""
+    features = (data.x_names or []) + (data.edge_attr_names or [])
+    full_names = [name for name in settings.chosen_columns + settings.category_columns if "*" not in name]
+    requested = matching(features, full_names)
+    if settings.weight is not None:
+        requested.append(str(settings.weight))
+    return tuple(requested)
 
 
-def _with_edges(sources: Sources, labels: Labels | None, encoding: dict[str, Any], options: Options) -> Dataset:
-    """The graph and its labels. Adds how the edges were read to `encoding`."""
-    table, weight = sources.edges, None
-    encoding["weight"], encoding["ends"] = None, sources.end_names
-    if (column := weight_column(table, options)) is not None:
-        if options.task != "edge":  # where it may be all that tells an edge's label, so it is a feature too
-            table.used.add(column)
-        weight = read_weights(table, column)
-        if (weight == 1).all():
-            weight = None
-        else:
-            encoding["weight"] = table.names[column]
-            log.info("%s: the edge weights are in '%s'", table.name, table.names[column])
-    encoding["edge_features"] = options.saved["edge_features"] if options.saved else fit_columns(table, options)
-    block = encode_columns(table, encoding["edge_features"], options, dense=True)
-    attr = None if block is None else np.asarray(block.x)
-    data = [] if attr is None else [attr]
-    if labels and labels.level == "edge":
-        data += [labels.y] if labels.splits is None else [labels.y, labels.splits.T]
+def _graph(sources: Sources, labels: Labels | None, encoding: Encoding, request: Request) -> Dataset:
+    """Return the edges, with their data and the labels. Add to `encoding` how the edges were read."""
+    table = sources.edges
+    directed = request.settings.directed
+    encoding["ends"] = sources.end_names
+    weight, encoding["weight"] = _edge_weights(table, request)
+    encoding["edge_features"] = request.saved["edge_features"] if request.saved else fit_columns(table, request)
+    features = encode_columns(table, encoding["edge_features"], request, dense=True)
+    edge_labels = labels if labels is not None and labels.level == "edge" else None
 
-    edges = merge(table, sources.ends, weight, data, options)
-    edge_index, listed = edges.listed(options.directed)
-    attr = None if attr is None else attr[edges.rows]
-    if labels and labels.level == "edge":
-        pairs, typed = edge_index[:, : len(edges.rows)], sources.ends[:, edges.rows]
-        labels = replace(take(labels, edges.rows), pairs=pairs, pair_attr=attr, typed_pairs=typed)
+    row_data = []
+    if features is not None:
+        row_data.append(np.asarray(features.x))
+    if edge_labels is not None:
+        row_data.append(edge_labels.y)
+        if edge_labels.splits is not None:
+            row_data.append(edge_labels.splits.T)
+    edges = merge(table, sources.ends, weight, row_data, request.settings)
+
+    edge_index, distinct_edge_of = edges.listed(directed)
+    distinct_attr = None if features is None else np.asarray(features.x)[edges.rows]
+    if edge_labels is not None:
+        labels = replace(
+            labels_in_rows(edge_labels, edges.rows),
+            pairs=edge_index[:, : len(edges.rows)],
+            pair_attr=distinct_attr,
+            typed_pairs=sources.ends[:, edges.rows],
+        )
     return Dataset(
-        num_nodes=len(sources.ids),
+        num_nodes=sources.num_nodes,
         edge_index=edge_index,
-        edge_weight=None if edges.weight is None else edges.weight[listed],
-        edge_attr=None if attr is None else attr[listed],
-        edge_unscaled=None if block is None else block.unscaled,
-        edge_attr_names=None if block is None else block.names,
-        directed=options.directed,
+        edge_weight=None if edges.weight is None else edges.weight[distinct_edge_of],
+        edge_attr=None if distinct_attr is None else distinct_attr[distinct_edge_of],
+        edge_unscaled=None if features is None else features.unscaled,
+        edge_attr_names=None if features is None else features.names,
+        directed=directed,
         labels=labels,
     )
+
+
+def _edge_weights(table: Table, request: Request) -> tuple[np.ndarray | None, str | None]:
+    """Return a weight for each row and the name of their column, or None for both if all edges weigh one."""
+    column = weight_column(table, request)
+    if column is None:
+        return None, None
+    # Where edges have labels, the weight may be all that tells an edge's label, so it is a feature too.
+    if request.needs.labels_on != "edge":
+        table.used.add(column)
+    weight = read_weights(table, column)
+    if (weight == 1).all():
+        return None, None
+    log.info("%s: the edge weights are in '%s'", table.name, table.names[column])
+    return weight, table.names[column]

@@ -2,111 +2,151 @@
 
 import logging
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from gnnbench.data.dataset import Kind, Labels, Level
+from gnnbench.data.dataset import Labels
 from gnnbench.data.files import limits
 from gnnbench.data.files.columns import warn_of_lookalikes
-from gnnbench.data.files.options import Options
+from gnnbench.data.files.encoding import TargetEncoding
+from gnnbench.data.files.request import Request
 from gnnbench.data.files.splits import read_splits
-from gnnbench.data.files.table import Table
-from gnnbench.data.files.words import GAPS, is_number, some
+from gnnbench.data.files.table import Table, recode
+from gnnbench.data.files.words import GAPS, first_few, is_number
+from gnnbench.data.settings import Kind, Level
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
 
+# Whole numbers are classes if they are few or run without a break, and each comes up several times on average.
+FEW_CLASSES = 20
+MOST_CONSECUTIVE_CLASSES = 200
+MIN_ROWS_PER_CLASS = 3
 
-def read_labels(table: Table, level: Level, options: Options) -> tuple[Labels, dict[str, Any]]:
-    """A label for each row, and what it takes to read other files the same way."""
-    saved = options.saved.get("target")
+
+def read_labels(table: Table, level: Level, request: Request) -> tuple[Labels, TargetEncoding]:
+    """Return a label for each row, and the encoding by which to read other files in the same way."""
+    saved = request.saved.get("target")
+    columns: list[int | None]  # None for one that new files lack
     if saved:
-        columns = [table.get(name) for name in saved["columns"]]
+        column_names = saved["columns"]
+        columns = [table.get(name) for name in column_names]
         kind = saved["kind"]
     else:
-        found = list(dict.fromkeys(c for name in options.target for c in table.find(name, "target")))
-        if taken := table.used.intersection(found):
-            raise UserError(f"{table.file}: '{table.names[min(taken)]}' holds ids, so it is no dataset.target.")
-        columns, kind = [*found], options.kind or _guess_kind(table, found)
-    present = [column for column in columns if column is not None]
-    table.used.update(present)
-    headings = saved["columns"] if saved else [table.names[column] for column in present]
+        found = _target_columns(table, request.settings.target_columns)
+        column_names = [table.names[column] for column in found]
+        columns = list(found)
+        kind = request.settings.kind or _guess_kind(table, found)
+    table.used.update(column for column in columns if column is not None)
+
     if kind != "classes":
-        y, names = np.stack([_values(table, column, kind) for column in columns], axis=1), headings
+        y = np.stack([_values(table, column, kind) for column in columns], axis=1)
+        names = column_names
     elif len(columns) > 1:
         raise UserError("dataset.kind=classes takes one column as dataset.target; several are labels or values.")
     else:
         y, names = _classes(table, columns[0], saved["names"] if saved else None)
-    splits, mask_columns = read_splits(table, options)
+    splits, mask_columns = read_splits(table, request)
     labels = Labels(level, kind, y, names, splits, mask_names=tuple(f"column {name}" for name in mask_columns))
     if not saved:
-        if not len(labels.known):
-            raise UserError(f"{table.file}: the column {some(headings)} (dataset.target) has no values.")
-        what = f"{len(names)} classes ({some(names)})" if kind == "classes" else kind
-        message = "%s: the target %s is read as %s (dataset.kind); %d of %d rows have none"
-        log.info(message, table.name, some(headings), what, len(y) - len(labels.known), len(y))
-    return labels, {"columns": headings, "kind": kind, "names": names}
+        _report(table, labels, column_names)
+    return labels, TargetEncoding(columns=column_names, kind=kind, names=names)
 
 
-def take(labels: Labels, rows: np.ndarray) -> Labels:
-    """The labels in `rows`, with a missing one for -1."""
-    gap = np.full((1, *labels.y.shape[1:]), -1 if labels.kind == "classes" else np.nan, labels.y.dtype)
-    splits = None if labels.splits is None else np.pad(labels.splits, ((0, 0), (0, 1)), constant_values=-1)[:, rows]
-    return replace(labels, y=np.concatenate([labels.y, gap])[rows], splits=splits)
+def labels_in_rows(labels: Labels, rows: np.ndarray) -> Labels:
+    """Return the labels in `rows`, with a missing one for -1."""
+    gap = -1 if labels.kind == "classes" else np.nan
+    gap_row = np.full((1, *labels.y.shape[1:]), gap, labels.y.dtype)
+    y = np.concatenate([labels.y, gap_row])[rows]
+    if labels.splits is None:
+        return replace(labels, y=y)
+    splits = np.pad(labels.splits, ((0, 0), (0, 1)), constant_values=-1)[:, rows]
+    return replace(labels, y=y, splits=splits)
+
+
+def _target_columns(table: Table, patterns: list[str]) -> list[int]:
+    columns = []
+    for pattern in patterns:
+        columns += table.find(pattern, "target")
+    id_columns = table.used.intersection(columns)
+    if id_columns:
+        raise UserError(f"{table.file}: '{table.names[min(id_columns)]}' holds ids, so it is no dataset.target.")
+    return list(dict.fromkeys(columns))
+
+
+def _report(table: Table, labels: Labels, column_names: list[str]) -> None:
+    """Log how the target was read, or refuse one that is empty."""
+    num_known = len(labels.known)
+    if not num_known:
+        raise UserError(f"{table.file}: the column {first_few(column_names)} (dataset.target) has no values.")
+    read_as = f"{len(labels.names)} classes ({first_few(labels.names)})" if labels.kind == "classes" else labels.kind
+    message = "%s: the target %s is read as %s (dataset.kind); %d of %d rows have none"
+    log.info(message, table.name, first_few(column_names), read_as, len(labels.y) - num_known, len(labels.y))
 
 
 def _guess_kind(table: Table, columns: list[int]) -> Kind:
     if len(columns) > 1:
         numbers = np.stack([table.numbers(column) for column in columns])
-        return "labels" if np.isin(numbers[~np.isnan(numbers)], (0, 1)).all() else "values"
+        is_binary = np.isin(numbers[~np.isnan(numbers)], (0, 1)).all()
+        return "labels" if is_binary else "values"
     if not table.holds_numbers(columns[0]):
         return "classes"
-    numbers = table.numbers(columns[0], " If the column holds classes, use dataset.kind=classes.")
+    numbers = table.numbers(columns[0], advice=" If the column holds classes, use dataset.kind=classes.")
     numbers = numbers[~np.isnan(numbers)]
     distinct = np.unique(numbers)
-    # Class numbers are few, or else run without a break; and each comes up several times.
-    few = len(distinct) <= 20 or (len(distinct) <= 200 and np.ptp(distinct) == len(distinct) - 1)
-    repeated = len(distinct) <= max(len(numbers) // 3, 2)
-    return "classes" if few and repeated and (distinct % 1 == 0).all() else "values"
+    count = len(distinct)
+    are_whole = (distinct % 1 == 0).all()
+    are_few = count <= FEW_CLASSES or (count <= MOST_CONSECUTIVE_CLASSES and np.ptp(distinct) == count - 1)
+    are_repeated = count <= max(len(numbers) // MIN_ROWS_PER_CLASS, 2)
+    return "classes" if are_whole and are_few and are_repeated else "values"
 
 
-def _values(table: Table, column: int | None, kind: str) -> np.ndarray:
+def _values(table: Table, column: int | None, kind: Kind) -> np.ndarray:
     if column is None:
         return np.full(table.num_rows, np.nan, np.float32)
     numbers = table.numbers(column)
-    if kind == "labels" and (wrong := (numbers != 0) & (numbers != 1) & ~np.isnan(numbers)).any():
-        where = table.at(column, int(wrong.argmax()))
-        raise UserError(f"{where}: a label is 0 or 1. For other numbers use dataset.kind=values.")
+    if kind == "labels":
+        is_wrong = (numbers != 0) & (numbers != 1) & ~np.isnan(numbers)
+        if is_wrong.any():
+            where = table.at(column, int(is_wrong.argmax()))
+            raise UserError(f"{where}: a label is 0 or 1. For other numbers use dataset.kind=values.")
     return numbers
 
 
 def _class_key(name: str) -> tuple[int, float, str]:
-    """Sorts numbers by size, and makes one class of 1 and 1.0, or of True and TRUE."""
+    """Return a key that sorts numbers by size, and makes one class of 1 and 1.0, or of True and TRUE."""
     whole = name.removesuffix(".0")
     if is_number(whole):
         return 0, float(whole.replace(",", ".")), whole
-    return 1, 0, name.lower() if name.lower() in ("true", "false", "yes", "no") else name
+    is_boolean = name.lower() in ("true", "false", "yes", "no")
+    return 1, 0, name.lower() if is_boolean else name
 
 
 def _classes(table: Table, column: int | None, names: list[str] | None) -> tuple[np.ndarray, list[str]]:
+    """Return each row's class, and the names of the classes: `names` if given, or else those in the column."""
     if column is None:
         return np.full(table.num_rows, -1), names or []
     codes, values = table.categories(column)
     where = f"{table.file}, column '{table.names[column]}'"
     if names is None:
-        spelling = {_class_key(value): value for value in reversed(values)}
-        names = [spelling[key] for key in sorted(spelling)]
-        limits.check(f"{where} (dataset.target),", len(names), limits.CATEGORIES, "classes")
-        if len(names) == 1:
-            raise UserError(f"{where} (dataset.target) has only the class '{names[0]}'. It needs two or more.")
-        if len(names) == (codes >= 0).sum() > 20:
-            raise UserError(f"{where} (dataset.target) is different in every row, so it holds no classes.")
+        first_spelling = {_class_key(value): value for value in reversed(values)}
+        names = [first_spelling[key] for key in sorted(first_spelling)]
+        _check_classes(where, names, num_labelled=int((codes >= 0).sum()))
         warn_of_lookalikes(table, column, names)
         query = f"SELECT DISTINCT trim(c{column}) AS v FROM t WHERE v <> '' AND list_contains(?, lower(v))"
-        if gaps := table.rows(query, list(GAPS)):
-            log.info("%s: read as no label: %s", where, some(sorted(row[0] for row in gaps)))
-    position = {_class_key(name): i for i, name in enumerate(names)}
-    if unseen := [value for value in values if _class_key(value) not in position]:
-        log.warning("%s: classes that the model does not know are read as no label: %s", where, some(unseen))
-    return np.array([position.get(_class_key(value), -1) for value in values] + [-1])[codes], names
+        gaps = sorted(row[0] for row in table.rows(query, list(GAPS)))
+        if gaps:
+            log.info("%s: read as no label: %s", where, first_few(gaps))
+    position = {_class_key(name): number for number, name in enumerate(names)}
+    unseen = [value for value in values if _class_key(value) not in position]
+    if unseen:
+        log.warning("%s: classes that the model does not know are read as no label: %s", where, first_few(unseen))
+    return recode(codes, [position.get(_class_key(value), -1) for value in values]), names
+
+
+def _check_classes(where: str, names: list[str], num_labelled: int) -> None:
+    limits.check(f"{where} (dataset.target),", len(names), limits.CATEGORIES, "classes")
+    if len(names) == 1:
+        raise UserError(f"{where} (dataset.target) has only the class '{names[0]}'. It needs two or more.")
+    if len(names) == num_labelled and len(names) > FEW_CLASSES:
+        raise UserError(f"{where} (dataset.target) is different in every row, so it holds no classes.")

@@ -20,6 +20,8 @@ from gnnbench.errors import UserError
 
 HEAD_LINES = 200
 SNIFFED_LINES = 20
+SEPARATORS = ",;|\t"
+MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{,2},\d{3}")
 
 
 @dataclass(frozen=True)
@@ -32,34 +34,50 @@ class Layout:
     @property
     def decimal_comma(self) -> bool:
         """Whether numbers are written 1,5. A lone 1,500 counts only between semicolons."""
-        cells = [cell for row in self.rows for cell in row if "," in cell and is_number(cell)]
+        with_comma = [cell for row in self.rows for cell in row if "," in cell and is_number(cell)]
+        if self.separator == ",":
+            return False
         if self.separator == ";":
-            return bool(cells)
-        return self.separator != "," and any(not re.fullmatch(r"-?[1-9]\d{,2},\d{3}", c) for c in cells)
+            return bool(with_comma)
+        return not all(MAY_BE_THOUSANDS.fullmatch(cell) for cell in with_comma)
 
     def has_header(self, named: Collection[str]) -> bool | None:
-        """None where the first row is all text and could be either."""
-        first, *body = self.rows
-        words = [cell for cell in first if not is_number(cell) and cell.lower() not in NUMBER_GAPS]
-        below = [
-            {row[i] for row in body if i < len(row) and row[i].lower() not in NUMBER_GAPS} for i in range(len(first))
-        ]
-        if not first[0] and below[0]:
+        """Judge whether the first row is a header, given the column names that the user typed.
+
+        Return None where that row is all text and could be either.
+        """
+        first_row = self.rows[0]
+        values_below = [self._values_below(column) for column in range(len(first_row))]
+        if not first_row[0] and values_below[0]:
             return True  # as pandas writes a table with its index
         headings = HEADINGS | {fold(name) for name in named}
-        for cell, values in zip(first, below, strict=True):
-            if is_number(cell) or cell.lower() in NUMBER_GAPS or cell in values:
+        for cell, values in zip(first_row, values_below, strict=True):
+            if not _is_word(cell) or cell in values:
                 continue
-            if fold(cell) in headings or 2 * sum(map(is_number, values)) > len(values):
+            is_above_numbers = sum(map(is_number, values)) > len(values) / 2
+            if fold(cell) in headings or is_above_numbers:
                 return True
-        repeats = not set(words).isdisjoint(set().union(*below))
-        return False if repeats or any(map(is_number, first)) else None
+        words = set(filter(_is_word, first_row))
+        has_word_that_recurs = any(words & values for values in values_below)
+        if has_word_that_recurs or any(map(is_number, first_row)):
+            return False
+        return None
+
+    def _values_below(self, column: int) -> set[str]:
+        """Return what a column holds below the first row, without gaps."""
+        cells = {row[column] for row in self.rows[1:] if column < len(row)}
+        return {cell for cell in cells if cell.lower() not in NUMBER_GAPS}
+
+
+def _is_word(cell: str) -> bool:
+    return not is_number(cell) and cell.lower() not in NUMBER_GAPS
 
 
 def connect() -> duckdb.DuckDBPyConnection:
-    """A database in memory that fetches nothing and writes nothing to disk."""
-    off = ("autoinstall_known_extensions", "autoload_known_extensions")
-    db = duckdb.connect(config={**dict.fromkeys(off, False), "temp_directory": ""})
+    """Open a database in memory that fetches nothing and writes nothing to disk."""
+    db = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "autoload_known_extensions": False, "temp_directory": ""}
+    )
     db.execute("SET enable_progress_bar = false").fetchall()
     return db
 
@@ -71,6 +89,7 @@ def open_text(path: Path) -> TextIO:
 
 
 def read_layout(path: Path) -> Layout:
+    """Work out the layout of a text file from its first lines."""
     with open_text(path) as file:
         lines = list(islice(file, HEAD_LINES))
     filled = [line for line in lines if line.strip()]
@@ -80,48 +99,64 @@ def read_layout(path: Path) -> Layout:
     if separator == " ":
         lines = [line.strip() for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = [([cell.strip() for cell in row], reader.line_num) for row in reader]
-    rows = rows[:-1] if len(lines) == HEAD_LINES else rows  # the last may be cut inside quotes
-    widths = Counter(len(row) for row, _ in rows if any(row) and not _is_comment(row, separator))
+    rows = []
+    last_lines = []  # of each row, counted from 1; a quoted cell may span lines
+    for cells in reader:
+        rows.append([cell.strip() for cell in cells])
+        last_lines.append(reader.line_num)
+    if len(lines) == HEAD_LINES:
+        rows.pop()  # it may be cut inside quotes
+
+    width_counts = Counter(len(row) for row in rows if any(row) and not _is_comment(row, separator))
     # A tie goes to the wider row, since titles are narrow.
-    width = max(widths, key=lambda width: (widths[width], width), default=0)
+    width = max(width_counts, key=lambda width: (width_counts[width], width), default=0)
     limits.check(str(path), width, limits.COLUMNS, "columns")
     skip = 0
     titles: list[str] = []
-    for i, (row, end) in enumerate(rows):
+    for number, row in enumerate(rows):
         if any(row):
-            narrow = len(row) < width or (width > 1 and not any(row[1:]))
-            if not _is_comment(row, separator) and (not narrow or is_number(row[0])):
-                return Layout(separator, skip, titles, [row for row, _ in rows[i:] if any(row)])
+            if not _is_title(row, width, separator):
+                return Layout(separator, skip, titles, list(filter(any, rows[number:])))
             titles.append(lines[skip].strip())
-        skip = end
+        skip = last_lines[number]
     raise UserError(f"{path} has no table in its first {HEAD_LINES} lines.")
+
+
+def _is_title(row: list[str], width: int, separator: str) -> bool:
+    has_only_first_cell = width > 1 and not any(row[1:])
+    is_narrow = len(row) < width or has_only_first_cell
+    return _is_comment(row, separator) or (is_narrow and not is_number(row[0]))
 
 
 def _is_comment(row: list[str], separator: str) -> bool:
     # "#python" is an id, and "#" alone heads a column of row numbers.
-    return re.match(r"[#%]+$" if separator == " " else r"[#%]+ ", row[0]) is not None
+    pattern = r"[#%]+$" if separator == " " else r"[#%]+ "
+    return re.match(pattern, row[0]) is not None
 
 
 def _separator(lines: list[str]) -> str:
-    lines = ([line for line in lines if not line.startswith(("# ", "% "))] or lines)[:SNIFFED_LINES]
+    uncommented = [line for line in lines if not line.startswith(("# ", "% "))]
+    lines = (uncommented or lines)[:SNIFFED_LINES]
     if fold(lines[0]) in HEADINGS:
         return ","  # one column, whose cells may hold spaces
-    unquoted = re.sub(r'"[^"]*"?', "q", "".join(lines))
-    lines = [_without_decimal_commas(line) for line in unquoted.splitlines()]
+    without_quoted_text = re.sub(r'"[^"]*"?', "q", "".join(lines))
+    lines = [_without_decimal_commas(line) for line in without_quoted_text.splitlines()]
     # The sniffer likes whatever gives the most columns, such as the commas in "Smith, Ann" between tabs.
     # So it is shown only the marks that are on the most lines.
-    reach = {mark: sum(mark in line for line in lines) for mark in ",;|\t"}
-    most = max(reach.values())
-    if 2 * most < len(lines):
+    line_counts = {mark: sum(mark in line for line in lines) for mark in SEPARATORS}
+    most_lines = max(line_counts.values())
+    if most_lines < len(lines) / 2:
         return " "  # which the sniffer never tries
-    rare = {ord(mark): "_" for mark in reach if reach[mark] < most}
-    return _sniff("\n".join(lines).translate(rare) + "\n")
+    sample = "\n".join(lines) + "\n"
+    for mark, count in line_counts.items():
+        if count < most_lines:
+            sample = sample.replace(mark, "_")
+    return _sniff(sample)
 
 
 @lru_cache(maxsize=8)  # the top of the edge file is read twice
 def _sniff(sample: str) -> str:
-    """DuckDB's separator. Only that is taken from its sniffer, which skips ragged rows without a word."""
+    """Ask DuckDB for the separator. Nothing else is taken from its sniffer, which skips ragged rows in silence."""
     with tempfile.TemporaryDirectory() as folder, connect() as db:
         path = Path(folder, "head.csv")
         path.write_text(sample, encoding="utf-8")
@@ -131,6 +166,7 @@ def _sniff(sample: str) -> str:
 
 
 def _without_decimal_commas(line: str) -> str:
-    """The sniffer would split `1,5;2,5` at the commas, because that gives more columns."""
+    """Write `1,5;2,5` with points, or the sniffer would split it at the commas, which gives more columns."""
     masked = re.sub(r"(?<=\d),(?=\d)", ".", line)
-    return masked if (";" in line or "\t" in line) and "," not in masked else line
+    has_other_separator = ";" in line or "\t" in line
+    return masked if has_other_separator and "," not in masked else line

@@ -14,11 +14,13 @@ NODES = 50_000_000
 
 
 def check(what: str, count: int, limit: int, unit: str) -> None:
+    """Refuse `what` if it has more than `limit` of `unit`."""
     if count > limit:
         raise UserError(f"{what} has {count:,} {unit}, and the limit is {limit:,}. Use a part of the data.")
 
 
 def check_file(path: Path, key: str, limit: int) -> None:
+    """Refuse a file that is absent or has more than `limit` bytes. `key` is the setting that named it."""
     if not path.is_file():
         raise UserError(f"There is no file {path}. Check {key}.")
     check(str(path), path.stat().st_size, limit, "bytes")

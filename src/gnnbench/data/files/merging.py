@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gnnbench.data.files.options import Options
 from gnnbench.data.files.table import Table
+from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Edges:
+class DistinctEdges:
     """M distinct edges; an undirected one has its lower node first."""
 
     pairs: np.ndarray  # int32 [2, M]
@@ -22,64 +22,89 @@ class Edges:
     weight: np.ndarray | None  # float32 [M]
 
     def listed(self, directed: bool) -> tuple[np.ndarray, np.ndarray | slice]:
-        """`edge_index` [2, E], and the index that takes data on the M edges to those E."""
+        """Return `edge_index` [2, E], and the index that takes data on the M edges to those E."""
         if directed:
             return self.pairs.astype(np.int64, order="C"), slice(None)
-        back = self.pairs[0] != self.pairs[1]
-        edge_index = np.empty((2, len(back) + np.count_nonzero(back)), np.int64)
-        edge_index[:, : len(back)] = self.pairs
-        for row, other_end in zip(edge_index, self.pairs[::-1], strict=True):
-            row[len(back) :] = other_end[back]
-        return edge_index, np.r_[: len(back), np.flatnonzero(back)] if len(self.rows) else slice(0)
+        num_distinct = self.pairs.shape[1]
+        has_way_back = self.pairs[0] != self.pairs[1]
+        edge_index = np.empty((2, num_distinct + np.count_nonzero(has_way_back)), np.int64)
+        edge_index[:, :num_distinct] = self.pairs
+        edge_index[0, num_distinct:] = self.pairs[1][has_way_back]
+        edge_index[1, num_distinct:] = self.pairs[0][has_way_back]
+        if not len(self.rows):
+            return edge_index, slice(0)
+        return edge_index, np.concatenate([np.arange(num_distinct), np.flatnonzero(has_way_back)])
 
 
 def merge(
-    table: Table, ends: np.ndarray, weight: np.ndarray | None, data: Sequence[np.ndarray], options: Options
-) -> Edges:
-    """Rows that repeat an edge must agree in `weight` and in each of `data` [R, ...].
+    table: Table, ends: np.ndarray, weight: np.ndarray | None, row_data: Sequence[np.ndarray], settings: FileSettings
+) -> DistinctEdges:
+    """Merge the rows that repeat an edge. By default they must agree in `weight` and in each of `row_data` [R, ...].
 
     `ends` is int32 [2, R], with -1 in the rows to drop.
     """
-    keys = np.left_shift(ends[0] if options.directed else np.minimum(*ends), 32, dtype=np.int64)
-    keys |= ends[1] if options.directed else np.maximum(*ends)
-    summing = options.repeated_edges == "sum"
-    if weight is None and not data and not summing:
-        keys.sort()  # several times faster than finding the order
-        order = np.empty(0, np.int64)
-    else:
+    keys = _edge_keys(ends, settings.directed)
+    sums_weights = settings.repeated_edges == "sum"
+    needs_rows = weight is not None or len(row_data) > 0 or sums_weights
+    if needs_rows:
         order = np.argsort(keys)
         keys = keys[order]
-    dropped = np.searchsorted(keys, 0)
-    keys, order = keys[dropped:], order[dropped:]
-    new = np.r_[True, keys[1:] != keys[:-1]]
-    distinct = keys[new].astype("<i8", copy=False)
-    pairs = distinct.view("<i4").reshape(-1, 2).T[::-1]  # the keys' two halves, with no copy
-    if len(distinct) < len(keys):
-        log.info("%s: %d rows repeat an edge, and are merged with it", table.name, len(keys) - len(distinct))
-    if not len(order):
-        return Edges(pairs, order, None)
-    starts = np.flatnonzero(new)
-    rows = np.minimum.reduceat(order, starts)
-    if summing:
-        weight = np.ones(table.num_rows, np.float32) if weight is None else weight
-        return Edges(pairs, rows, np.add.reduceat(weight[order], starts))
-    if options.repeated_edges is None:
-        repeats = np.flatnonzero(~new)
-        for values in [*data] if weight is None else [weight, *data]:
-            _refuse_conflicts(table, values, order[repeats - 1], order[repeats], options.directed)
-    return Edges(pairs, rows, None if weight is None else weight[rows])
+    else:
+        order = np.empty(0, np.int64)
+        keys.sort()  # several times faster than finding the order
+    num_dropped = np.searchsorted(keys, 0)
+    keys = keys[num_dropped:]
+    order = order[num_dropped:]
+
+    is_new_edge = np.concatenate([[True], keys[1:] != keys[:-1]])
+    pairs = _pairs_of_keys(keys[is_new_edge])
+    num_repeats = len(keys) - pairs.shape[1]
+    if num_repeats:
+        log.info("%s: %d rows repeat an edge, and are merged with it", table.name, num_repeats)
+    if not needs_rows:
+        return DistinctEdges(pairs, order, None)
+
+    starts = np.flatnonzero(is_new_edge)
+    first_rows = np.minimum.reduceat(order, starts)
+    if sums_weights:
+        if weight is None:
+            weight = np.ones(table.num_rows, np.float32)
+        return DistinctEdges(pairs, first_rows, np.add.reduceat(weight[order], starts))
+    if settings.repeated_edges is None:
+        repeats = np.flatnonzero(~is_new_edge)
+        must_agree = row_data if weight is None else [weight, *row_data]
+        for values in must_agree:
+            _refuse_conflicts(table, values, order[repeats - 1], order[repeats], settings.directed)
+    return DistinctEdges(pairs, first_rows, None if weight is None else weight[first_rows])
 
 
-def differ(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Bool [R]: the rows in which two arrays differ. Gaps equal each other."""
-    return ((a != b) & ((a == a) | (b == b))).any(axis=tuple(range(1, a.ndim)))
+def _edge_keys(ends: np.ndarray, directed: bool) -> np.ndarray:
+    """Return int64 [R], with one end in each half. The key of a row to drop is negative."""
+    keys = np.left_shift(ends[0] if directed else np.minimum(*ends), 32, dtype=np.int64)
+    keys |= ends[1] if directed else np.maximum(*ends)
+    return keys
 
 
-def _refuse_conflicts(table: Table, values: np.ndarray, a: np.ndarray, b: np.ndarray, directed: bool) -> None:
-    if (conflict := differ(values[a], values[b])).any():
-        rows = sorted((a[conflict][0] + 1, b[conflict][0] + 1))
-        one_way = "" if directed else " If the two directions are different edges, use dataset.directed=true."
-        raise UserError(
-            f"{table.file}: data rows {rows[0]} and {rows[1]} give one edge different values.{one_way} "
-            "dataset.repeated_edges=first keeps the first row, and =sum also adds up the weights."
-        )
+def _pairs_of_keys(keys: np.ndarray) -> np.ndarray:
+    """Return the keys' upper and lower halves as int32 [2, M], with no copy."""
+    lower_and_upper = keys.astype("<i8", copy=False).view("<i4").reshape(-1, 2)
+    return lower_and_upper.T[::-1]
+
+
+def rows_differ(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return bool [R]: the rows in which two arrays differ. Gaps equal each other."""
+    both_are_gaps = np.isnan(a) & np.isnan(b)
+    cells_differ = (a != b) & ~both_are_gaps
+    return cells_differ.any(axis=tuple(range(1, a.ndim)))
+
+
+def _refuse_conflicts(table: Table, values: np.ndarray, rows: np.ndarray, repeats: np.ndarray, directed: bool) -> None:
+    is_conflict = rows_differ(values[rows], values[repeats])
+    if not is_conflict.any():
+        return
+    earlier, later = sorted((rows[is_conflict][0], repeats[is_conflict][0]))
+    one_way = "" if directed else " If the two directions are different edges, use dataset.directed=true."
+    raise UserError(
+        f"{table.file}: data rows {earlier + 1} and {later + 1} give one edge different values.{one_way} "
+        "dataset.repeated_edges=first keeps the first row, and =sum also adds up the weights."
+    )

@@ -2,34 +2,50 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gnnbench.data.files import graph_sets
 from gnnbench.data.files.edges import end_columns, open_edges
-from gnnbench.data.files.features import is_json, is_long, read_json
+from gnnbench.data.files.feature_matrix import FeatureMatrix
 from gnnbench.data.files.graph_files import GraphFile, read_graph
+from gnnbench.data.files.long_tables import is_json, looks_long, read_json
 from gnnbench.data.files.nodes import NodeIndex, first_repeat, id_column, refuse_blanks, refuse_totals, unique_ids
-from gnnbench.data.files.options import Options
+from gnnbench.data.files.request import Request
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.table_files import first_cells, open_table
 from gnnbench.data.files.words import IDS
+from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
 
-ADVICE = (
+SAMPLED_IDS = 400  # of a graph file's nodes, by which to recognise the column of ids in another table
+UNKNOWN_NODE_ADVICE = (
     " If these are the wrong columns, set dataset.id, dataset.source or dataset.destination. Otherwise"
     " dataset.unknown_nodes=add makes such nodes, with no data, and =drop drops the rows."
 )
 
 
+class IdColumn(NamedTuple):
+    """A table's column of node ids."""
+
+    table: Table
+    column: int
+
+    @property
+    def name(self) -> str:
+        return self.table.names[self.column]
+
+
 class NodeRows(NamedTuple):
+    """A table whose rows are about nodes."""
+
     table: Table
     nodes: np.ndarray  # integers [R]: each row's node, or -1
-    long: bool = False  # a row for each node and feature, not for each node
-    file: GraphFile | None = None  # with any features and splits that came as arrays
+    is_long: bool = False  # with a row for each node and feature, not for each node
+    array_features: FeatureMatrix | None = None  # those that came as an array beside the table
 
 
 @dataclass(frozen=True)
@@ -38,101 +54,142 @@ class Sources:
     edges: Table
     ends: np.ndarray  # integers [2, R]
     end_names: list[str]  # of their columns
-    about_nodes: dict[str, NodeRows]  # by option; the first of `nodes` and `graph` holds the target
-    graph_of_node: np.ndarray | None  # object [N]
+    about_nodes: dict[str, NodeRows]  # by the key of the file
+    graph_of_node: np.ndarray | None  # object [N]: the ids of the graphs
+    graph_file: GraphFile | None
 
     @property
-    def nodes(self) -> NodeRows | None:
-        return self.about_nodes.get("nodes") or self.about_nodes.get("graph")
+    def num_nodes(self) -> int:
+        return len(self.ids)
+
+    @property
+    def node_table(self) -> Table | None:
+        """The table that lists the nodes, and may hold the target."""
+        rows = self.about_nodes.get("nodes") or self.about_nodes.get("graph")
+        return None if rows is None else rows.table
+
+    @property
+    def wide_tables(self) -> list[Table]:
+        return [rows.table for rows in self.about_nodes.values() if not rows.is_long]
 
 
-def open_sources(options: Options, series: dict[str, Any] | None) -> Sources:
-    """The nodes are the columns of the series, or the rows of the node table, or all that edges name."""
-    graph = read_graph(options) if "graph" in options.paths else None
-    tables: dict[str, tuple[Table, int]] = {}  # each with its column of node ids
-    if "nodes" in options.paths:
-        table = _claim_graph_id(open_table("nodes", options), options)
-        if graph:
-            mentioned = graph.nodes.text(0)[:400].tolist()
-        else:
-            mentioned = series["nodes"] if series else first_cells(options.paths["edges"], "dataset.edges")
-        tables["nodes"] = table, id_column(table, options, mentioned)
-    if graph:
-        tables["graph"] = _claim_graph_id(graph.nodes, options), 0
-    main = next(iter(tables.values()), None)
-    per_graph = options.task == "graph" and (main is None or first_repeat(*main) is not None)
+def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
+    """Open the files. The nodes are the columns of the series, or the rows of the node table, or what edges name."""
+    settings = request.settings
+    graph_file = read_graph(request) if settings.graph is not None else None
+    id_columns = _open_node_tables(settings, graph_file, series_nodes)
+    main = next(iter(id_columns.values()), None)
+    is_set_of_graphs = request.needs.labels_on == "graph"
+    ids_are_per_graph = is_set_of_graphs and (main is None or first_repeat(*main) is not None)
 
-    def prepare(table: Table, columns: list[int]) -> None:
+    def use_as_ids(table: Table, columns: list[int]) -> None:
         table.used.update(columns)
-        if per_graph:
-            graph_sets.qualify(table, columns, options)
+        if ids_are_per_graph:
+            graph_sets.qualify(table, columns, settings)
 
-    for table, column in tables.values():
-        prepare(table, [column])
-    ids = [unique_ids(table, column) for table, column in tables.values()]
-    if series:
-        origin = f"the columns of {options.paths['series']}"
-        index = NodeIndex(np.array(series["nodes"], dtype=object), origin, options.unknown_nodes, ADVICE)
-    elif main:
-        origin = f"{main[0].file}, column '{main[0].names[main[1]]}'"
-        index = NodeIndex(ids[0], origin, options.unknown_nodes, ADVICE)
-        log.info("%s: the node ids are in '%s'", main[0].name, main[0].names[main[1]])
+    for table, column in id_columns.values():
+        use_as_ids(table, [column])
+    ids_of_tables = [unique_ids(table, column) for table, column in id_columns.values()]
+
+    listing = None  # the table whose rows are the nodes, in order
+    if series_nodes is not None:
+        origin = f"the columns of {settings.paths['series']}"
+        index = NodeIndex(np.array(series_nodes, dtype=object), origin, settings.unknown_nodes, UNKNOWN_NODE_ADVICE)
+    elif main is not None:
+        listing = main.table
+        origin = f"{listing.file}, column '{main.name}'"
+        index = NodeIndex(ids_of_tables[0], origin, settings.unknown_nodes, UNKNOWN_NODE_ADVICE)
+        log.info("%s: the node ids are in '%s'", listing.name, main.name)
     else:
-        index = NodeIndex(np.empty(0, object), str(options.paths["edges"]), "add")
+        index = NodeIndex(np.empty(0, object), str(settings.paths["edges"]), "add")
 
-    # Ids that carry their graph would not be recognised in the first row of the edges.
-    edges = graph.edges if graph else open_edges(options, NodeIndex(index.ids[:0], "") if per_graph else index)
-    columns = [0, 1] if graph else end_columns(_claim_graph_id(edges, options), options)
-    names = [edges.names[column] for column in columns]
-    log.info("%s: edges join '%s' and '%s'", edges.name, *names)
-    prepare(edges, columns)
+    if graph_file is not None:
+        edges = graph_file.edges
+        columns = [0, 1]
+    else:
+        # Ids that carry their graph would not be recognised in the first row of the edges.
+        edges = open_edges(settings, NodeIndex(index.ids[:0], "") if ids_are_per_graph else index)
+        _reserve_graph_id(edges, settings)
+        columns = end_columns(edges, request)
+    end_names = [edges.names[column] for column in columns]
+    log.info("%s: edges join '%s' and '%s'", edges.name, *end_names)
+    use_as_ids(edges, columns)
     ends = index.locate(edges, columns)
-    if main and not series:
-        refuse_totals(main[0], ids[0], ends)
+    if listing is not None:
+        refuse_totals(listing, ids_of_tables[0], ends)
 
     about_nodes = {}
-    for key, (table, column) in tables.items():
-        in_order = main is not None and table is main[0] and not series
-        nodes = np.arange(table.num_rows) if in_order else index.locate(table, [column])[0]
-        about_nodes[key] = NodeRows(table, nodes, file=graph if key == "graph" else None)
-    if "features" in options.paths:
-        table, column, long = _open_features(options, main)
-        prepare(table, [column])
-        if long is None:
-            long = is_long(table, column)
-        if not long:
+    for key, (table, column) in id_columns.items():
+        nodes = np.arange(table.num_rows) if table is listing else index.locate(table, [column])[0]
+        array_features = graph_file.features if graph_file is not None and key == "graph" else None
+        about_nodes[key] = NodeRows(table, nodes, array_features=array_features)
+    if settings.features is not None:
+        table, column = _open_features(settings, main)
+        use_as_ids(table, [column])
+        is_long = _is_long(table, column, request)
+        if not is_long:
             unique_ids(table, column)
-        about_nodes["features"] = NodeRows(table, index.locate(table, [column])[0], long)
+        about_nodes["features"] = NodeRows(table, index.locate(table, [column])[0], is_long)
 
-    if per_graph:
+    node_ids = index.ids
+    graph_of_node = None
+    if ids_are_per_graph:
         node_ids, graph_of_node = graph_sets.unqualify(index.ids)
-        return Sources(node_ids, edges, ends, names, about_nodes, graph_of_node)
-    graphs = _graph_column(main[0], len(index), options) if main and options.task == "graph" else None
-    return Sources(index.ids, edges, ends, names, about_nodes, graphs)
+    elif is_set_of_graphs and main is not None:
+        graph_of_node = _graph_of_node(main.table, len(index), settings)
+    return Sources(node_ids, edges, ends, end_names, about_nodes, graph_of_node, graph_file)
 
 
-def _claim_graph_id(table: Table, options: Options) -> Table:
-    if options.graph_id is not None:
-        table.used.update(table.match([str(options.graph_id)]))
-    return table
+def _open_node_tables(
+    settings: FileSettings, graph_file: GraphFile | None, series_nodes: list[str] | None
+) -> dict[str, IdColumn]:
+    """Return the tables with a row for each node, by the key of their file. The first is the main one."""
+    id_columns = {}
+    if settings.nodes is not None:
+        table = open_table("nodes", settings)
+        _reserve_graph_id(table, settings)
+        if graph_file is not None:
+            mentioned = graph_file.nodes.text(0)[:SAMPLED_IDS].tolist()
+        elif series_nodes is not None:
+            mentioned = series_nodes
+        else:
+            mentioned = first_cells(settings.paths["edges"], "dataset.edges")
+        id_columns["nodes"] = IdColumn(table, id_column(table, settings, mentioned))
+    if graph_file is not None:
+        _reserve_graph_id(graph_file.nodes, settings)
+        id_columns["graph"] = IdColumn(graph_file.nodes, 0)
+    return id_columns
 
 
-def _graph_column(nodes: Table, num_nodes: int, options: Options) -> np.ndarray:
+def _reserve_graph_id(table: Table, settings: FileSettings) -> None:
+    if settings.graph_id is not None:
+        table.used.update(table.match([str(settings.graph_id)]))
+
+
+def _graph_of_node(nodes: Table, num_nodes: int, settings: FileSettings) -> np.ndarray:
     if num_nodes > nodes.num_rows:
         raise UserError(f"dataset.unknown_nodes=add would make nodes in no graph. List them in {nodes.file}.")
-    column = nodes.find(options.graph_id, "graph_id")[0]
-    refuse_blanks(nodes, column, graphs := nodes.text(column))
-    return graphs
+    column = nodes.find(settings.graph_id, "graph_id")[0]
+    graph_ids = nodes.text(column)
+    refuse_blanks(nodes, column, graph_ids)
+    return graph_ids
 
 
-def _open_features(options: Options, main: tuple[Table, int] | None) -> tuple[Table, int, bool | None]:
-    """The table, its column of node ids, and whether it is long, if that is known already."""
-    if is_json(path := options.paths["features"]):
-        return read_json(path), 0, True
-    table = _claim_graph_id(open_table("features", options), options)
-    id_name = main[0].names[main[1]] if main else str(options.id or "id")
+def _open_features(settings: FileSettings, main: IdColumn | None) -> IdColumn:
+    path = settings.paths["features"]
+    if is_json(path):
+        return IdColumn(read_json(path), 0)
+    table = open_table("features", settings)
+    _reserve_graph_id(table, settings)
+    id_name = main.name if main is not None else str(settings.id or "id")
     column = table.get(id_name, *IDS) if table.has_header else None
     if column is None:
-        column = next(column for column in range(len(table.names) + 1) if column not in table.used)
-    saved = options.saved.get("node_features", {}).get("features")
-    return table, column, None if saved is None else "vocabulary" in saved
+        column = min(table.unused_columns, default=len(table.names))
+    return IdColumn(table, column)
+
+
+def _is_long(features: Table, id_column: int, request: Request) -> bool:
+    if is_json(request.settings.paths["features"]):
+        return True
+    saved = request.saved.get("node_features", {}).get("features")
+    return looks_long(features, id_column) if saved is None else "vocabulary" in saved

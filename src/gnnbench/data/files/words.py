@@ -26,17 +26,21 @@ HEADINGS = {*IDS, *NAMES, *TIMES, "weight", *(word for pair in ENDS for word in 
 
 
 def fold(name: str) -> str:
-    """A column name without the case, spacing and form of accents that vary from save to save."""
+    """Return a column name without the case, spacing and form of accents that vary from save to save."""
     return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def matching(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
-    """The names that any of the patterns fits, whatever their case. * stands for any text."""
+    """Return the names that any of the patterns fits, whatever their case. * stands for any text."""
     if not patterns:
         return []
     exact = set(map(fold, patterns))
-    wild = [pattern for pattern in exact if "*" in pattern]
-    return [name for name in names if fold(name) in exact or any(fnmatch.fnmatch(fold(name), p) for p in wild)]
+    wildcards = [pattern for pattern in exact if "*" in pattern]
+
+    def fits(name: str) -> bool:
+        return name in exact or any(fnmatch.fnmatch(name, pattern) for pattern in wildcards)
+
+    return [name for name in names if fits(fold(name))]
 
 
 def is_number(text: str) -> bool:
@@ -44,12 +48,12 @@ def is_number(text: str) -> bool:
 
 
 def is_id_name(name: str) -> bool:
-    """True of `id`, `new_id`, `id_2`, `userId` and the like."""
+    """Return whether a column name is like `id`, `new_id`, `id_2` or `userId`."""
     pattern = r"(.*[_.-])?(id|uuid)[_.-]?\d*|nodeid|node"
     return bool(re.fullmatch(pattern, fold(name)) or re.search(r"[a-z]I[dD]$", name))
 
 
-def some(names: Sequence[str], most: int = 6) -> str:
-    """The first few of `names`, for a message."""
+def first_few(names: Sequence[str], most: int = 6) -> str:
+    """Return the start of `names` as text for a message."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(name or "(unnamed)" for name in names[:most]) + more

@@ -1,0 +1,46 @@
+"""How a user's columns became arrays. A run stores this as JSON, so that new files are read in the same way."""
+
+from typing import Literal, NotRequired, TypedDict
+
+from gnnbench.data.settings import Kind
+
+
+class ColumnEncoding(TypedDict):
+    name: str
+    type: Literal["number", "binary", "category"]
+    categories: NotRequired[list[str]]
+
+
+class WideEncoding(TypedDict):
+    """Node features from a table with a row for each node."""
+
+    columns: list[ColumnEncoding]
+    array: list[bool]  # for each feature that came as an array beside the table, whether it is unscaled
+
+
+class LongEncoding(TypedDict):
+    """Node features from a table with a row for each node and feature."""
+
+    vocabulary: list[str]
+    unscaled: list[int]  # positions in the vocabulary
+
+
+class TargetEncoding(TypedDict):
+    columns: list[str]
+    kind: Kind
+    names: list[str]  # as `Labels.names`
+
+
+class SeriesEncoding(TypedDict):
+    nodes: list[str]
+    date_format: str | None
+
+
+class Encoding(TypedDict, total=False):
+    series: SeriesEncoding
+    target: TargetEncoding
+    node_features: dict[str, WideEncoding | LongEncoding]  # by the key of the file
+    edge_features: list[ColumnEncoding]
+    weight: str | None  # the column of edge weights
+    ends: list[str]  # the columns of sources and destinations
+    left_out: list[str]  # columns that the trained model does not use, so that new files need not have them

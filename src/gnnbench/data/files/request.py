@@ -1,0 +1,45 @@
+"""What the file reader is asked for, checked before any file is opened."""
+
+from dataclasses import dataclass
+
+from gnnbench.data.files.encoding import Encoding
+from gnnbench.data.settings import FileSettings, Needs
+from gnnbench.errors import UserError
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's settings, the task's needs, and the encoding to follow."""
+
+    settings: FileSettings
+    needs: Needs
+    saved: Encoding  # that of the training files; empty when it is to be fitted
+
+    def __post_init__(self) -> None:
+        self._check_settings_fit_task()
+        if self.needs.labels_on is not None and not self.saved:
+            self._check_target()
+
+    def _check_settings_fit_task(self) -> None:
+        settings = self.settings
+        needs = self.needs
+        labels_graphs = needs.labels_on == "graph"
+        if settings.has_series != needs.series:
+            raise UserError("task=forecast and dataset.series=FILE go together: give both or neither.")
+        if (settings.graph_id is not None) != labels_graphs:
+            raise UserError("task=graph and dataset.graph_id=COLUMN go together: give both or neither.")
+        if settings.graphs is not None and not labels_graphs:
+            raise UserError("dataset.graphs holds the labels of whole graphs, so it needs task=graph.")
+        for key in ("time", "date_format"):
+            if getattr(settings, key) is not None and not needs.series and not self.saved:
+                raise UserError(f"dataset.{key} describes dataset.series, so it needs task=forecast.")
+        if settings.split is not None and needs.labels_on is None:
+            raise UserError(f"task={needs.task_name} makes its own split, so it cannot take dataset.split.")
+
+    def _check_target(self) -> None:
+        if not self.settings.has_labels:
+            raise UserError("Name the column to predict with dataset.target=COLUMN, or use task=link.")
+        has_only_edge_table = self.settings.paths.keys().isdisjoint(("nodes", "graph", "graphs"))
+        if has_only_edge_table and self.needs.labels_on != "edge":
+            key = "graphs" if self.needs.labels_on == "graph" else "nodes"
+            raise UserError(f"Give the table that holds the target as dataset.{key}=FILE, or use task=edge.")
