@@ -31,7 +31,7 @@ def jit(
     error_model: Literal["python", "numpy"] = "python",
     fastmath: bool | set[str] = False,
 ) -> Callable[[Function], Function]:
-    """Use in place of `numba.njit(cache=True)`. The options are Numba's."""
+    """A decorator to use in place of `numba.njit(cache=True)`. The options are Numba's."""
 
     def decorate(function: Function) -> Function:
         kernel: Any = numba.njit(inline=inline, error_model=error_model, fastmath=fastmath)(function)
@@ -45,11 +45,15 @@ def jit(
 
 
 class _NoCache(NullCache):
+    """Keeps nothing, and tells the user so the first time that a kernel is compiled."""
+
     def save_overload(self, signature: object, compiled: object) -> None:
         _note_not_saved()
 
 
 class _Cache(FunctionCache):
+    """Numba's cache, with files that are checked when read and may fail to be written."""
+
     def __init__(self, function: Function) -> None:
         super().__init__(function)
         source_folder = Path(inspect.getfile(function)).parent
@@ -63,7 +67,7 @@ class _Cache(FunctionCache):
 
 
 class _CheckedFiles:
-    """A file for each signature of a function. It starts with a checksum, since damaged machine code may run."""
+    """Keeps a file for each signature of a function. Each starts with a checksum, so damaged code is never run."""
 
     def __init__(self, folder: Path, name: str, version: bytes) -> None:
         self.folder = folder
@@ -76,7 +80,7 @@ class _CheckedFiles:
             partial.write_bytes(self._checksum(key, code) + b"\n" + code)
 
     def load(self, key: Hashable) -> object | None:
-        """None makes Numba compile the function and save it again."""
+        """Return the compiled code, or None if it is missing or damaged. Numba then compiles and saves it again."""
         try:
             checksum, _, code = self._path(key).read_bytes().partition(b"\n")
         except OSError:
@@ -87,13 +91,13 @@ class _CheckedFiles:
         return self.folder / f"{self.name}.{xxhash.xxh3_64_hexdigest(repr(key).encode())}.nbc"
 
     def _checksum(self, key: Hashable, code: bytes) -> bytes:
-        """It covers the key and the version too, so that code compiled from anything else counts as damaged."""
+        """Hash the code with its key and version, so that code compiled from other source counts as damaged."""
         return xxhash.xxh3_64_hexdigest(repr(key).encode() + self.version + code).encode()
 
 
 @cache
 def _version(source_folder: Path) -> bytes:
-    """A hash of Numba's version and of the whole folder: a kernel also holds code from the files beside its own."""
+    """Hash Numba's version and every file in the folder, since a kernel may inline code from its neighbours."""
     digest = xxhash.xxh3_64(numba.__version__.encode())
     for path in sorted(source_folder.glob("*.py")):
         digest.update(path.read_bytes())

@@ -10,9 +10,11 @@ from kit import DEVICES, config, dataset, encoder, fit, graphs, random_graph, vi
 from torch.testing import assert_close
 
 from gnnbench.fast import dense
+from gnnbench.fast.accelerate import accelerate
 from gnnbench.graph.sparse import Sparse
 from gnnbench.jobs import build
 from gnnbench.models.convs import BlockConv
+from gnnbench.models.encoder import External
 
 MODELS = [
     "model=gcn",
@@ -80,7 +82,7 @@ def test_outputs_and_gradients_equal_pyg(overrides, device, data, step):
 
 @pytest.mark.parametrize("overrides", [model for model in MODELS if "=gat" in model])
 def test_the_attention_code_for_gpus_agrees_too(overrides, monkeypatch):
-    monkeypatch.setattr("gnnbench.fast.gat.runs_on", lambda device: False)
+    monkeypatch.setattr("gnnbench.fast.gat.kernels_run_on", lambda device: False)
     assert_paths_agree(random_graph(1, sparse=True), overrides, [5, 2])
 
 
@@ -97,6 +99,17 @@ def test_shipped_convs_get_their_stand_ins(model):
     settings = config(f"model={model}", f"dataset={source}", "device=cpu")
     network = build.network(settings, build.task(settings, build.dataset(settings), 0))
     assert all(isinstance(conv, BlockConv) for conv in network.encoder.convs)
+
+
+def test_the_inside_of_someone_elses_conv_or_model_stays_as_written():
+    stack = encoder(random_graph(0), "model=gcn", fast=False)
+    stack.convs[0] = pyg.GCN(70, 16, num_layers=2, dropout=0.5)
+    external = External(pyg.GCNConv(70, 3))
+    for made, foreign in ((stack, stack.convs[0]), (external, external.model)):
+        classes = [type(module) for module in foreign.modules()]
+        accelerate(made)
+        assert [type(module) for module in foreign.modules()] == classes
+    assert isinstance(stack.convs[1], BlockConv)
 
 
 @pytest.mark.parametrize("model", ["gcn", "sage", "gat", "gatv2"])

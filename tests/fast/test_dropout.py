@@ -43,7 +43,8 @@ def test_sparse_features_have_one_mask_forward_and_backward():
 def test_an_activation_with_its_dropout(name):
     torch.manual_seed(0)
     module, x = Activation(name, 0.25), (5 * torch.randn(301, 33)).requires_grad_()
-    accelerate(module)
+    accelerate(torch.nn.Sequential(module))
+    assert type(module) is not Activation
     out, plain = module(x), module.function(x)
     expected = plain * (out != 0) / 0.75
     torch.testing.assert_close(out, expected)

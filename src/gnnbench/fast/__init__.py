@@ -1,1 +1,1 @@
-"""Faster stand-ins for PyG's layers. Each keeps the parameters, and the results, of the one it replaces."""
+"""Faster stand-ins for PyG's layers. Each has the same parameters and results as the layer that it replaces."""

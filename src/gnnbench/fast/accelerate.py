@@ -1,6 +1,4 @@
-"""Swap a finished model's leaves for their fast stand-ins."""
-
-from typing import Any
+"""Replace the layers of a finished network with their fast stand-ins."""
 
 from torch import nn
 from torch_geometric.nn import APPNP, GATConv, GATv2Conv, GCN2Conv, GCNConv, GINConv, Linear, SAGEConv, SGConv
@@ -11,13 +9,15 @@ from gnnbench.fast.dropout import FastDropout
 from gnnbench.fast.gat import FastGAT, FastGATv2
 from gnnbench.fast.pairs import FastPairDot
 from gnnbench.fast.spectral import FastAPPNP, FastCheb, FastGCNII, FastPropagate, FastSGC
-from gnnbench.models.convs import GCN
+from gnnbench.fast.stand_in import StandIn
+from gnnbench.models.convs import GCN, has_reversed_flow
 from gnnbench.models.encoder import Encoder
 from gnnbench.models.heads import PairDot
-from gnnbench.models.layers import Activation
+from gnnbench.models.layers import Accelerable, Activation
 from gnnbench.models.spectral import Cheb, Propagate
 
-STAND_INS: dict[type, Any] = {
+# By exact type, since a subclass may compute something else.
+STAND_INS: dict[type, type[StandIn]] = {
     GCN: FastGCN,
     GCNConv: FastGCNConv,
     SAGEConv: FastSAGE,
@@ -31,26 +31,37 @@ STAND_INS: dict[type, Any] = {
     Propagate: FastPropagate,
     PairDot: FastPairDot,
     Activation: FastActivation,
+    nn.Dropout: FastDropout,
 }
+CONTAINERS = (nn.Sequential, nn.ModuleList, nn.ModuleDict)
 
 
-def accelerate(module: Any) -> None:
-    """Only a leaf's class changes, so the state dict stays that of the plain model.
+def accelerate(network: nn.Module) -> None:
+    """Speed up, in place, an encoder or a module that holds an encoder and its head.
 
-    Leaves are matched on exact type and options. The inside of a user's own conv or model stays as written.
+    Only the classes of layers change, so the state dict stays that of the plain model. The search goes into
+    torch's containers and into modules marked `Accelerable`. So the inside of a user's conv or model runs as written.
     """
+    parts = [network] if isinstance(network, Encoder) else network.children()
+    for part in parts:
+        _accelerate(part)
+
+
+def _accelerate(module: nn.Module) -> None:
     stand_in = STAND_INS.get(type(module))
-    if stand_in and getattr(module, "flow", None) != "target_to_source" and stand_in.supports(module):
-        module.__class__ = stand_in
-    if type(module) is nn.Dropout:
-        module.__class__ = FastDropout
+    if stand_in and stand_in.supports(module) and not has_reversed_flow(module):
+        module.__class__ = stand_in  # type: ignore[assignment]
     if isinstance(module, Encoder):
         module.fast = True
-    if type(module) in (nn.Linear, Linear) and not nn.parameter.is_lazy(module.weight):
-        # Sparse features multiply by the transpose, so store that contiguously. The shape stays.
-        module.weight.data = module.weight.data.T.contiguous().T
-    if type(module).__module__.startswith(("gnnbench.", "torch.nn.modules.container")) and not getattr(
-        module, "opaque", False
-    ):
+    if type(module) in (nn.Linear, Linear):
+        _store_by_column(module)
+    if isinstance(module, Accelerable) or type(module) in CONTAINERS:
         for child in module.children():
-            accelerate(child)
+            _accelerate(child)
+
+
+def _store_by_column(layer: nn.Linear | Linear) -> None:
+    """Make `weight.T` contiguous, since sparse features multiply by it. The shape and the values stay."""
+    weight = layer.weight
+    if not nn.parameter.is_lazy(weight):
+        weight.data = weight.data.T.contiguous().T

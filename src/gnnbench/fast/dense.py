@@ -3,8 +3,9 @@
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
+
+from gnnbench.graph.sparse import Matrix, project
 
 MIN_WORK = 2**23  # multiplications; below this, preparing a kernel for a new shape may cost more than it saves
 
@@ -16,24 +17,35 @@ AVAILABLE = TORCH_RELEASE <= LAST_TESTED_TORCH and torch.backends.mkldnn.is_avai
 PAYS = AVAILABLE and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
-def linear(x: Any, weight: Tensor, bias: Tensor | None = None, onto: Tensor | None = None) -> Tensor:
-    """`F.linear(x, weight, bias) + onto`, for a matrix x, dense or `Sparse`. It may overwrite `onto`."""
-    if PAYS and isinstance(x, Tensor) and x.is_cpu and x.shape[0] * weight.numel() >= MIN_WORK:
-        return _Linear.apply(x, weight, bias, onto)
-    return F.linear(x, weight, bias) if onto is None else onto.add_(F.linear(x, weight, bias))
+def linear(x: Matrix, weight: Tensor, bias: Tensor | None = None, add_to: Tensor | None = None) -> Tensor:
+    """Return `F.linear(x, weight, bias) + add_to`. It may overwrite `add_to`."""
+    use_onednn = PAYS and isinstance(x, Tensor) and x.is_cpu and x.shape[0] * weight.numel() >= MIN_WORK
+    if use_onednn:
+        return _OneDNNLinear.apply(x, weight, bias, add_to)
+    out = project(x, weight, bias)
+    return out if add_to is None else add_to.add_(out)
 
 
-class _Linear(torch.autograd.Function):
+def add_bias(out: Tensor, bias: Tensor | None) -> Tensor:
+    """Add a bias, if there is one, in place. So `out` must be a new tensor that nothing else reads."""
+    return out if bias is None else out.add_(bias)
+
+
+class _OneDNNLinear(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, onto: Tensor | None) -> Tensor:
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, add_to: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
         product = torch.ops.mkldnn._linear_pointwise
-        return (
-            product(x, weight, bias, "none", [], "") if onto is None else product.binary(x, onto, weight, bias, "add")
-        )
+        if add_to is None:
+            return product(x, weight, bias, "none", [], "")  # with no activation after it
+        return product.binary(x, add_to, weight, bias, "add")
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        (x, weight), (for_x, _, for_bias, for_onto) = ctx.saved_tensors, ctx.needs_input_grad
-        grad_x = linear(grad, weight.T) if for_x else None
-        return grad_x, (x.T @ grad).T, grad.sum(dim=0) if for_bias else None, grad if for_onto else None
+        x, weight = ctx.saved_tensors
+        x_needs_grad, _, bias_needs_grad, add_to_needs_grad = ctx.needs_input_grad
+        grad_x = linear(grad, weight.T) if x_needs_grad else None
+        grad_weight = (x.T @ grad).T
+        grad_bias = grad.sum(dim=0) if bias_needs_grad else None
+        grad_add_to = grad if add_to_needs_grad else None
+        return grad_x, grad_weight, grad_bias, grad_add_to

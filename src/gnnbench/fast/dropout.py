@@ -1,4 +1,4 @@
-"""Dropout from a hash of each value's position, so that no mask is drawn, stored or read."""
+"""Dropout that hashes each value's position with one random key, so that no mask is drawn, stored or read."""
 
 from functools import cached_property
 from typing import Any
@@ -9,78 +9,104 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gnnbench.fast.kernel import compiled, runs_on
-from gnnbench.graph.sparse import Sparse
+from gnnbench.fast.kernel import as_flat_array, compiled, kernels_run_on
+from gnnbench.fast.stand_in import StandIn
+from gnnbench.graph.sparse import SomeMatrix, Sparse
+
+MAX_UINT32 = 0xFFFFFFFF
+GOLDEN_RATIO_BITS = 0x9E3779B9  # 2**32 over the golden ratio, which sends consecutive positions far apart
 
 
 def draw_key() -> np.uint32:
-    """Torch's generator stays the only random state, so seeding and resuming need know no other."""
+    """Draw the key of one mask. It comes from torch's generator, so seeding and resuming need no other state."""
     return np.uint32(torch.randint(2**32, ()).item())
 
 
 @numba.njit(inline="always")
-def kept(position: int, key: np.uint32, p: float) -> bool:
-    """False with probability p. The constants are those of Wellons's `lowbias32` integer hash."""
-    bits = np.uint32(np.uint32(position) * np.uint32(0x9E3779B9) + key)
+def is_kept(position: int, key: np.uint32, p: float) -> bool:
+    """Return False with probability p. The shifts and multipliers are those of Wellons's `lowbias32` hash."""
+    bits = np.uint32(np.uint32(position) * np.uint32(GOLDEN_RATIO_BITS) + key)
     bits = np.uint32((bits ^ (bits >> np.uint32(16))) * np.uint32(0x7FEB352D))
     bits = np.uint32((bits ^ (bits >> np.uint32(15))) * np.uint32(0x846CA68B))
-    return bits >= np.uint32(p * 0xFFFFFFFF)  # type: ignore[return-value]
+    return bits >= np.uint32(p * MAX_UINT32)  # type: ignore[return-value]
 
 
 @compiled
 def _drop(key: np.uint32, p: float, x: np.ndarray) -> np.ndarray:
-    out, scale = np.empty_like(x), np.float32(1 / (1 - p))
+    out = np.empty_like(x)
+    scale = np.float32(1 / (1 - p))
     for i in range(x.size):
-        out[i] = x[i] * (scale if kept(i, key, p) else np.float32(0))
+        out[i] = x[i] * (scale if is_kept(i, key, p) else np.float32(0))
     return out
-
-
-class _Drop(torch.autograd.Function):
-    """Not a `Kernel`, which would hold on to the input."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, key: np.uint32, p: float) -> Tensor:
-        ctx.mask = key, p
-        return torch.from_numpy(_drop(key, p, x.numpy(force=True).ravel()).reshape(x.shape))
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
-        return _Drop.forward(ctx, grad, *ctx.mask), None, None
 
 
 @compiled
-def _drop_at(key: np.uint32, p: float, x: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    out, scale = np.empty_like(x), np.float32(1 / (1 - p))
+def _drop_reordered(key: np.uint32, p: float, x: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Apply the mask of `_drop` to values in another order: `x[i]` was at `positions[i]`."""
+    out = np.empty_like(x)
+    scale = np.float32(1 / (1 - p))
     for i in range(x.size):
-        out[i] = x[i] * (scale if kept(positions[i], key, p) else np.float32(0))
+        out[i] = x[i] * (scale if is_kept(positions[i], key, p) else np.float32(0))
     return out
 
 
-class _Dropped(Sparse):
-    """Its transpose comes from the intact matrix's, which is kept, rather than from shuffling the values."""
+def _drop_tensor(key: np.uint32, p: float, x: Tensor) -> Tensor:
+    return torch.from_numpy(_drop(key, p, as_flat_array(x)).reshape(x.shape))
+
+
+class _DenseDropout(torch.autograd.Function):
+    """Saves only the key for the backward pass, where a `Kernel` would hold on to the input."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, key: np.uint32, p: float) -> Tensor:
+        ctx.key = key
+        ctx.p = p
+        return _drop_tensor(key, p, x)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
+        return _drop_tensor(ctx.key, ctx.p, grad), None, None
+
+
+class _DroppedSparse(Sparse):
+    """A sparse matrix after dropout.
+
+    To transpose it, the same mask is applied to the intact matrix's cached transpose, which is faster than
+    reordering the values.
+    """
 
     def __init__(self, intact: Sparse, key: np.uint32, p: float) -> None:
-        super().__init__(intact.pattern, torch.from_numpy(_drop(key, p, intact.values.numpy())))
-        self.intact, self.mask = intact, (key, p)
+        values = _drop(key, p, intact.values.numpy())
+        super().__init__(intact.pattern, torch.from_numpy(values))
+        self.intact = intact
+        self.key = key
+        self.p = p
 
     @cached_property
     def T(self) -> Sparse:
         pattern, positions = self.pattern.transposed
-        return Sparse(pattern, torch.from_numpy(_drop_at(*self.mask, self.intact.T.values.numpy(), positions.numpy())))
+        values = _drop_reordered(self.key, self.p, self.intact.T.values.numpy(), positions.numpy())
+        return Sparse(pattern, torch.from_numpy(values))
 
     def __getitem__(self, rows: slice) -> Sparse:
-        return self if rows.stop == self.shape[0] else _Dropped(self.intact[rows], *self.mask)
+        if rows.stop == self.shape[0]:
+            return self
+        return _DroppedSparse(self.intact[rows], self.key, self.p)
 
 
-def dropout(x: Any, p: float, training: bool) -> Any:
+def dropout(x: SomeMatrix, p: float, training: bool) -> SomeMatrix:
+    """A faster `F.dropout`, for a dense or a sparse `x`."""
     if not training or p == 0:
         return x
     values = x.values if isinstance(x, Sparse) else x
-    if not runs_on(values.device) or values.dtype != torch.float32 or p == 1:
-        return F.dropout(x, p)
-    return (_Drop.apply if values is x else _Dropped)(x, draw_key(), float(p))
+    has_kernel = kernels_run_on(values.device) and values.dtype == torch.float32 and p != 1
+    if not has_kernel:
+        return F.dropout(x, p)  # type: ignore[arg-type, return-value]
+    if isinstance(x, Sparse):
+        return _DroppedSparse(x, draw_key(), float(p))  # type: ignore[return-value]
+    return _DenseDropout.apply(x, draw_key(), float(p))
 
 
-class FastDropout(nn.Dropout):
-    def forward(self, x: Any) -> Any:
+class FastDropout(StandIn, nn.Dropout):
+    def forward(self, x: SomeMatrix) -> SomeMatrix:
         return dropout(x, self.p, self.training)

@@ -1,6 +1,6 @@
-"""The edges that one layer works on."""
+"""The part of a graph that one layer works on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnbench.graph.graph import Graph, Operator
+from gnnbench.graph.graph import Graph
+from gnnbench.graph.operators import Operator
 from gnnbench.graph.sparse import Pattern, Sparse
 from gnnbench.jit import jit
 
@@ -18,21 +19,21 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class Block:
-    """A layer reads a row for each of `nodes`, and writes one for each of the first `num_out`.
+    """A layer reads a row for each of `nodes`, and writes a row for each of the first `num_out` of them.
 
-    Output row i hears from the input rows `source[ptr[i]:ptr[i + 1]]`. `nodes` and `edges` are
-    positions in the whole graph.
+    Output row i gets messages from the input rows `source[ptr[i]:ptr[i + 1]]`.
     """
 
     graph: Graph
-    nodes: np.ndarray
-    ptr: np.ndarray
-    source: np.ndarray
-    edges: np.ndarray
-    _derived: dict[tuple[Any, ...], Any] = field(default_factory=dict)
+    nodes: np.ndarray  # [num_in] each input row's node in the whole graph
+    ptr: np.ndarray  # [num_out + 1]
+    source: np.ndarray  # [E] the input row that each edge comes from
+    edges: np.ndarray  # [E] each edge's position in the whole graph
+    _derived: dict[tuple[Hashable, ...], Any] = field(default_factory=dict)
 
     @classmethod
     def whole(cls, graph: Graph) -> "Block":
+        """The block of all the graph's nodes and edges."""
         return cls(graph, np.arange(graph.num_nodes), graph.ptr, graph.source, np.arange(len(graph.source)))
 
     @property
@@ -40,26 +41,30 @@ class Block:
         return len(self.ptr) - 1
 
     def prefix(self, num_in: int, num_out: int) -> "Block":
-        end = self.ptr[num_out]
-        return Block(self.graph, self.nodes[:num_in], self.ptr[: num_out + 1], self.source[:end], self.edges[:end])
+        """The block that reads only the first `num_in` rows and writes only the first `num_out`."""
+        num_edges = self.ptr[num_out]
+        ptr = self.ptr[: num_out + 1]
+        return Block(self.graph, self.nodes[:num_in], ptr, self.source[:num_edges], self.edges[:num_edges])
 
-    def derived(self, make: Callable[..., T], *options: Any) -> T:
-        """`make(self, *options)`, worked out once."""
-        if (key := (make, *options)) not in self._derived:
+    def derived(self, make: Callable[..., T], *options: Hashable) -> T:
+        """Return `make(self, *options)`, which is computed once and then kept with the block."""
+        key = (make, *options)
+        if key not in self._derived:
             self._derived[key] = make(self, *options)
         return self._derived[key]
 
-    def matrix(self, operator: Operator, *options: Any) -> Sparse:
-        """This block's part [num_out, len(nodes)] of an operator that is normalised on the whole graph."""
-        return self.derived(Block._matrix, operator, *options)
+    def matrix(self, operator: Operator, *options: Hashable) -> Sparse:
+        """This block's part [num_out, num_in] of an operator's matrix, which is normalised on the whole graph."""
+        return self.derived(Block._cut_matrix, operator, *options)
 
-    def _matrix(self, operator: Operator, *options: Any) -> Sparse:
+    def _cut_matrix(self, operator: Operator, *options: Hashable) -> Sparse:
         values, diagonal = self.graph.weights(operator, *options)
         ptr, index, entries = _assemble(self.ptr, self.source, self.nodes, self.edges, self.graph.ptr, values, diagonal)
         return Sparse.from_csr(ptr, index, entries, len(self.nodes), self.graph.device)
 
     @cached_property
     def pattern(self) -> Pattern:
+        """The edges, as the pattern of a matrix [num_out, num_in]."""
         return Pattern(self.ptr, self.source, len(self.nodes), self.graph.device)
 
     @property
@@ -68,19 +73,22 @@ class Block:
 
     @cached_property
     def edge_weight(self) -> Tensor | None:
-        return self._take(self.graph.edge_weight, self.edges)
+        return self._rows_on_device(self.graph.edge_weight, self.edges)
 
     @cached_property
     def edge_attr(self) -> Tensor | None:
-        return self._take(self.graph.edge_attr, self.edges)
+        return self._rows_on_device(self.graph.edge_attr, self.edges)
 
     @cached_property
     def batch(self) -> Tensor | None:
         """Each node's graph, numbered from 0 within the block."""
-        batch = self._take(self.graph.data.batch, self.nodes)
-        return None if batch is None else batch.unique(return_inverse=True)[1]
+        graph_ids = self._rows_on_device(self.graph.data.batch, self.nodes)
+        if graph_ids is None:
+            return None
+        _, renumbered = graph_ids.unique(return_inverse=True)
+        return renumbered
 
-    def _take(self, array: np.ndarray | None, rows: np.ndarray) -> Tensor | None:
+    def _rows_on_device(self, array: np.ndarray | None, rows: np.ndarray) -> Tensor | None:
         return None if array is None else torch.from_numpy(array[rows]).to(self.graph.device)
 
 
@@ -90,22 +98,29 @@ def _assemble(
     source: np.ndarray,
     nodes: np.ndarray,
     edges: np.ndarray,
-    whole_ptr: np.ndarray,
+    graph_ptr: np.ndarray,
     values: np.ndarray,
     diagonal: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The CSR arrays of the block's edges and diagonal, without zeros."""
-    size = len(source) + len(ptr)
-    out_ptr, index, out = np.zeros(len(ptr), np.int32), np.empty(size, np.int32), np.empty(size, np.float32)
-    end = 0
+    """The CSR arrays of a block's matrix, from the whole graph's `values` and `diagonal`. Zeros are left out."""
+    max_entries = len(source) + len(ptr)
+    out_ptr = np.zeros(len(ptr), np.int32)
+    columns = np.empty(max_entries, np.int32)
+    entries = np.empty(max_entries, np.float32)
+    count = 0
     for row in range(len(ptr) - 1):
         node = nodes[row]
-        # A sample of a node's edges stands for all of them.
-        scale = (whole_ptr[node + 1] - whole_ptr[node]) / max(ptr[row + 1] - ptr[row], 1)
-        for entry in range(ptr[row], ptr[row + 1]):
-            index[end], out[end] = source[entry], values[edges[entry]] * scale
-            end += out[end] != 0
-        index[end], out[end] = row, diagonal[node]
-        end += out[end] != 0
-        out_ptr[row + 1] = end
-    return out_ptr, index[:end], out[:end]
+        degree = graph_ptr[node + 1] - graph_ptr[node]
+        num_sampled = ptr[row + 1] - ptr[row]
+        scale = degree / max(num_sampled, 1)  # so that a sample of a node's edges weighs as much as all of them
+        for edge in range(ptr[row], ptr[row + 1]):
+            columns[count] = source[edge]
+            entries[count] = values[edges[edge]] * scale
+            if entries[count] != 0:
+                count += 1
+        columns[count] = row
+        entries[count] = diagonal[node]
+        if entries[count] != 0:
+            count += 1
+        out_ptr[row + 1] = count
+    return out_ptr, columns[:count], entries[:count]

@@ -1,9 +1,7 @@
-"""A whole graph on the host, with its edges sorted by destination."""
+"""A whole graph on the host, with its edges sorted by their target node."""
 
-import inspect
-from collections.abc import Callable
+from collections.abc import Hashable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,62 +9,92 @@ import torch
 from torch import Tensor
 
 from gnnbench.data.dataset import Dataset, Features
-from gnnbench.graph.sparse import Sparse
-
-# (edge_index, edge_weight, num_nodes, *options[, batch]) -> (edge_index, edge_weight), as PyG's `gcn_norm`.
-# It may add and remove self-loops, and keeps the other edges in their order.
-Operator = Callable[..., tuple[Tensor, Tensor]]
+from gnnbench.graph.operators import EdgeList, Operator
+from gnnbench.graph.sparse import Matrix, Sparse
 
 MAX_SPARSE_DENSITY = 0.4  # above this a dense product is faster
+MIN_SPARSE_COLUMNS = 64  # fewer columns cost next to nothing when dense
+
+UNNUMBERED = -1  # in `Graph.position`
 
 
 class Graph:
-    """Node i hears from `source[ptr[i]:ptr[i + 1]]`. What a batch needs is cut out and sent to `device`."""
+    """A data set's graph in CSR form: node i gets messages from the nodes `source[ptr[i]:ptr[i + 1]]`.
+
+    It stays on the host. Only what a batch needs is cut out and sent to `device`.
+    """
 
     piece_size = 2**19  # the most nodes and edges in one piece of an evaluation layer by layer
 
     def __init__(self, data: Dataset, device: torch.device) -> None:
-        self.data, self.device, self.num_nodes = data, device, data.num_nodes
-        destination = data.edge_index[1]
-        is_sorted = bool((destination[1:] >= destination[:-1]).all())
-        order = slice(None) if is_sorted else np.argsort(destination, kind="stable")
+        self.data = data
+        self.device = device
+        self.num_nodes = data.num_nodes
+
+        target = data.edge_index[1]
+        is_sorted = bool((target[1:] >= target[:-1]).all())
+        order = slice(None) if is_sorted else np.argsort(target, kind="stable")
         self.edge_index = np.ascontiguousarray(data.edge_index[:, order])
         self.edge_weight = None if data.edge_weight is None else data.edge_weight[order]
         self.edge_attr = None if data.edge_attr is None else data.edge_attr[order]
         self.source = self.edge_index[0]
-        self.ptr = np.concatenate([[0], np.bincount(destination, minlength=self.num_nodes).cumsum()])
-        self.position = np.full(self.num_nodes, -1, np.int32)  # scratch space for `neighbourhood`
-        self._weights: dict[tuple[Any, ...], tuple[np.ndarray, np.ndarray]] = {}
+        in_degree = np.bincount(target, minlength=self.num_nodes)
+        self.ptr = np.concatenate([[0], in_degree.cumsum()])
 
-    def weights(self, operator: Operator, *options: Any) -> tuple[np.ndarray, np.ndarray]:
-        """An operator's matrix, as a value per edge [E] and a diagonal [N] that stands for the loops."""
-        if (operator, *options) not in self._weights:
-            weight = None if self.edge_weight is None else torch.from_numpy(self.edge_weight)
-            batch = None if self.data.batch is None else torch.from_numpy(self.data.batch)
-            per_graph = {"batch": batch} if "batch" in inspect.signature(operator).parameters else {}
-            edges = operator(torch.from_numpy(self.edge_index), weight, self.num_nodes, *options, **per_graph)
-            (source, destination), value = (part.numpy() for part in edges)
-            loop = source == destination
-            values = np.zeros(len(self.source), np.float32)
-            values[self.source != self.edge_index[1]] = value[~loop]
-            diagonal = np.bincount(source[loop], value[loop], self.num_nodes).astype(np.float32)
-            self._weights[operator, *options] = values, diagonal
-        return self._weights[operator, *options]
+        # Scratch space for `neighbourhood`: each node's position in the block that is being built.
+        self.position = np.full(self.num_nodes, UNNUMBERED, np.int32)
+        self._weights: dict[tuple[Hashable, ...], tuple[np.ndarray, np.ndarray]] = {}
 
-    def features(self, nodes: np.ndarray | None, sparse: bool) -> Tensor | Sparse:
-        """The rows of `nodes`, or all. They are `Sparse` if that is allowed, and pays."""
-        x: Any = self._cheapest_features if sparse or sp.issparse(self.data.x) else self.data.x
+    def weights(self, operator: Operator, *options: Hashable) -> tuple[np.ndarray, np.ndarray]:
+        """An operator's matrix, as a value for each edge [E] and a diagonal [N]. It is computed once.
+
+        Self-loops have the value 0, since the diagonal holds their weight.
+        """
+        key = (operator, *options)
+        if key not in self._weights:
+            edge_index, edge_weight = operator(self._edge_list(), *options)
+            self._weights[key] = self._split_off_diagonal(edge_index.numpy(), edge_weight.numpy())
+        return self._weights[key]
+
+    def _edge_list(self) -> EdgeList:
+        edge_index = torch.from_numpy(self.edge_index)
+        return EdgeList(edge_index, _as_tensor(self.edge_weight), self.num_nodes, _as_tensor(self.data.batch))
+
+    def _split_off_diagonal(self, edge_index: np.ndarray, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        source, target = edge_index
+        on_diagonal = source == target
+        diagonal = np.bincount(source[on_diagonal], entries[on_diagonal], self.num_nodes)
+        joins_two_nodes = self.edge_index[0] != self.edge_index[1]
+        values = np.zeros(len(self.source), np.float32)
+        values[joins_two_nodes] = entries[~on_diagonal]
+        return values, diagonal.astype(np.float32)
+
+    def features(self, nodes: np.ndarray | None, sparse: bool) -> Matrix:
+        """The features of `nodes`, or of all for None. They are `Sparse` if `sparse` allows it and that is faster."""
+        x = self.data.x
+        if sparse or not isinstance(x, np.ndarray):
+            x = self._fastest_features
+        if isinstance(x, np.ndarray):
+            rows = x if nodes is None else x.take(nodes, axis=0)
+            return torch.from_numpy(np.ascontiguousarray(rows)).to(self.device)
         if nodes is not None:
-            x = x[nodes] if sp.issparse(x) else x.take(nodes, axis=0)
-        if sparse and sp.issparse(x):
+            x = x[nodes]
+        if sparse:
             return Sparse.from_csr(x.indptr, x.indices, x.data, x.shape[1], self.device)
-        return torch.from_numpy(x.toarray() if sp.issparse(x) else np.ascontiguousarray(x)).to(self.device)
+        return torch.from_numpy(x.toarray()).to(self.device)
 
     @cached_property
-    def _cheapest_features(self) -> Features:
-        x: Any = self.data.x
-        if x.shape[1] >= 64:  # fewer columns cost next to nothing when dense
-            stored = x.nnz if sp.issparse(x) else np.count_nonzero(x)
-            if stored < MAX_SPARSE_DENSITY * x.shape[0] * x.shape[1]:
+    def _fastest_features(self) -> Features:
+        """The features in whichever form, dense or CSR, is faster to multiply by."""
+        x = self.data.x
+        assert x is not None, "a task gives features to a graph that has none"
+        num_rows, num_columns = x.shape
+        if num_columns >= MIN_SPARSE_COLUMNS:
+            num_entries = np.count_nonzero(x) if isinstance(x, np.ndarray) else x.nnz
+            if num_entries < MAX_SPARSE_DENSITY * num_rows * num_columns:
                 return sp.csr_array(x)
-        return x.toarray() if sp.issparse(x) else x
+        return x if isinstance(x, np.ndarray) else x.toarray()
+
+
+def _as_tensor(array: np.ndarray | None) -> Tensor | None:
+    return None if array is None else torch.from_numpy(array)

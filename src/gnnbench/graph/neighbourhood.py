@@ -7,91 +7,118 @@ import numpy as np
 from numpy import ndarray
 
 from gnnbench.graph.block import Block
-from gnnbench.graph.graph import Graph
+from gnnbench.graph.graph import UNNUMBERED, Graph
 from gnnbench.jit import jit
 
 
 @dataclass(frozen=True)
 class Sampler:
-    """Draws `fanout[k]` edges, or all for -1, of each node k hops from the targets. The last goes for further hops.
+    """Draws `fanout[k]` of the incoming edges of each node that is k hops from the targets."""
 
-    With `replace`, a node that has fewer keeps them all and fills up with repeats.
-    """
-
-    fanout: Sequence[int]
-    replace: bool
+    fanout: Sequence[int]  # -1 takes every edge; the last number also applies to further hops
+    replace: bool  # whether a node with too few edges, which keeps them all, fills up with repeats
     rng: np.random.Generator
     hidden: ndarray | None = None  # [P, 2] positions among the targets: pairs that no edge may join
 
     def edges(self, graph: Graph, nodes: ndarray, hop: int) -> tuple[ndarray, ndarray]:
+        """The number of edges drawn for each node, and the positions of all those edges in the graph."""
         fanout = self.fanout[min(hop, len(self.fanout) - 1)]
-        counts, edges = (
-            ranges(graph.ptr, nodes) if fanout < 0 else _draw(graph.ptr, nodes, fanout, self.replace, self.rng)
-        )
-        if hop or self.hidden is None:
-            return counts, edges
-        size, target = len(nodes), np.arange(len(nodes)).repeat(counts)
-        source = graph.position[graph.source[edges]].astype(np.int64)  # -1 for a node that is no target
-        kept = ~np.isin(source * size + target, self.hidden @ [[size, 1], [1, size]])
-        return np.bincount(target[kept], minlength=size), edges[kept]
+        if fanout < 0:
+            counts, edges = ranges(graph.ptr, nodes)
+        else:
+            counts, edges = _draw(graph.ptr, nodes, fanout, self.replace, self.rng)
+        if hop == 0 and self.hidden is not None:
+            return _without_pairs(graph, counts, edges, self.hidden)
+        return counts, edges
+
+
+def _without_pairs(graph: Graph, counts: ndarray, edges: ndarray, pairs: ndarray) -> tuple[ndarray, ndarray]:
+    """Remove from the targets' edges those that join one of the `pairs`, in either direction."""
+    num_targets = len(counts)
+    target = np.arange(num_targets).repeat(counts)
+    source = graph.position[graph.source[edges]].astype(np.int64)  # negative for a node that is not a target
+    first, second = pairs.astype(np.int64, copy=False).T
+    pair_keys = np.concatenate([first * num_targets + second, second * num_targets + first])
+    is_kept = ~np.isin(source * num_targets + target, pair_keys)
+    return np.bincount(target[is_kept], minlength=num_targets), edges[is_kept]
 
 
 def neighbourhood(graph: Graph, targets: ndarray, hops: int, sampler: Sampler | None = None) -> tuple[Block, list[int]]:
-    """The block that reaches `hops` away from distinct `targets`, and the number of nodes within each distance.
+    """Return the block of all nodes within `hops` of the distinct `targets`, and how many are within each distance.
 
-    The targets come first, so every layer's output is a prefix of its input. The farthest nodes have no edges.
+    Nearer nodes come first, so every layer's output rows are a prefix of its input rows. The farthest nodes have
+    no incoming edges in the block.
     """
-    nodes, sizes = [targets], [len(targets)]
-    counts, sources, edges = [np.zeros(1, np.int64)], [targets[:0]], [targets[:0]]
+    frontier = targets
+    sizes = [len(targets)]
     graph.position[targets] = np.arange(len(targets))
+    # Each list gets an array for each hop.
+    nodes = [targets]
+    counts = [np.zeros(1, np.int64)]  # the zero with which `ptr` starts
+    sources = [np.empty(0, targets.dtype)]
+    edges = [np.empty(0, targets.dtype)]
     for hop in range(hops):
-        count, edge = sampler.edges(graph, nodes[-1], hop) if sampler else ranges(graph.ptr, nodes[-1])
-        source, found = _number(graph.source[edge], graph.position, sizes[-1])
-        for parts, part in ((counts, count), (sources, source), (edges, edge), (nodes, found)):
-            parts.append(part)
-        sizes.append(sizes[-1] + len(found))
+        hop_counts, hop_edges = sampler.edges(graph, frontier, hop) if sampler else ranges(graph.ptr, frontier)
+        hop_sources, frontier = _number(graph.source[hop_edges], graph.position, sizes[-1])
+        nodes.append(frontier)
+        counts.append(hop_counts)
+        sources.append(hop_sources)
+        edges.append(hop_edges)
+        sizes.append(sizes[-1] + len(frontier))
+    counts.append(np.zeros(len(frontier), np.int64))
+
     reached = np.concatenate(nodes)
-    graph.position[reached] = -1
-    ptr = np.concatenate([*counts, np.zeros(len(nodes[-1]), np.int64)]).cumsum()
+    graph.position[reached] = UNNUMBERED
+    ptr = np.concatenate(counts).cumsum()
     return Block(graph, reached, ptr, np.concatenate(sources), np.concatenate(edges)), sizes
 
 
 def ranges(ptr: ndarray, rows: ndarray) -> tuple[ndarray, ndarray]:
-    """The length of each row's range `ptr[row]:ptr[row + 1]`, and those ranges end to end."""
+    """Return the length of `range(ptr[row], ptr[row + 1])` for each row, and all those ranges concatenated."""
     starts = ptr[rows]
     counts = ptr[rows + 1] - starts
-    return counts, np.repeat(starts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+    starts_in_result = counts.cumsum() - counts
+    return counts, np.repeat(starts - starts_in_result, counts) + np.arange(counts.sum())
 
 
 @jit()
 def _draw(ptr: ndarray, rows: ndarray, fanout: int, replace: bool, rng: np.random.Generator) -> tuple[ndarray, ndarray]:
-    """As `ranges`, with a uniform draw from each."""
+    """Like `ranges`, but with a uniform sample of `fanout` positions from each range."""
     starts = ptr[rows]
     degrees = ptr[rows + 1] - starts
-    counts = (degrees > 0) * fanout if replace else np.minimum(degrees, fanout)
-    edges, end = np.empty(counts.sum(), np.int64), 0
+    counts = np.where(degrees > 0, fanout, 0) if replace else np.minimum(degrees, fanout)
+    edges = np.empty(counts.sum(), np.int64)
+    end = 0
     for row in range(len(rows)):
-        start, degree = starts[row], degrees[row]
+        start = starts[row]
+        degree = degrees[row]
         for k in range(counts[row]):
-            if degree <= fanout:
-                edge = start + (k if k < degree else int(rng.random() * degree))
-            else:  # Floyd's algorithm: the work does not grow with the degree
+            if degree > fanout:  # Floyd's algorithm, whose work does not grow with the degree
                 last = degree - fanout + k
                 edge = start + int(rng.random() * (last + 1))
                 for earlier in range(end - k, end):
-                    edge = start + last if edges[earlier] == edge else edge
+                    if edges[earlier] == edge:
+                        edge = start + last
+            elif k < degree:
+                edge = start + k
+            else:
+                edge = start + int(rng.random() * degree)
             edges[end] = edge
             end += 1
     return counts, edges
 
 
 @jit()
-def _number(nodes: ndarray, position: ndarray, size: int) -> tuple[ndarray, ndarray]:
-    """The positions of `nodes`, and those of them that had none and got the next ones."""
-    numbered, found, count = np.empty_like(nodes), np.empty_like(nodes), 0
+def _number(nodes: ndarray, position: ndarray, num_numbered: int) -> tuple[ndarray, ndarray]:
+    """Give the next free position to each node that has none. Return every node's position, and the new nodes."""
+    positions = np.empty_like(nodes)
+    new_nodes = np.empty_like(nodes)
+    num_new = 0
     for i in range(len(nodes)):
-        if position[nodes[i]] < 0:
-            position[nodes[i]], found[count] = size + count, nodes[i]
-            count += 1
-        numbered[i] = position[nodes[i]]
-    return numbered, found[:count]
+        node = nodes[i]
+        if position[node] == UNNUMBERED:
+            position[node] = num_numbered + num_new
+            new_nodes[num_new] = node
+            num_new += 1
+        positions[i] = position[node]
+    return positions, new_nodes[:num_new]

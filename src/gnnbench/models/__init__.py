@@ -1,1 +1,1 @@
-"""Encoders, which turn a graph into node states, and the heads that read those."""
+"""Encoders, which turn a graph into a state for each node, and the heads that turn states into predictions."""

@@ -1,73 +1,83 @@
-"""How a stack calls a conv, and what it may assume about one."""
-
-from typing import Any
+"""How a stack runs a conv and what it may assume about one; and gnnbench's own GCN and GIN."""
 
 from torch import Tensor, nn
 from torch_geometric.nn import GATConv, GATv2Conv, GCNConv, GINConv, GINEConv, Linear, SAGEConv
 
 from gnnbench.graph.block import Block
-from gnnbench.graph.operators import adjacency
-from gnnbench.graph.sparse import first_rows
-from gnnbench.models.encoder import call, parameters
-from gnnbench.models.layers import mlp
+from gnnbench.graph.operators import EdgeList, adjacency
+from gnnbench.graph.sparse import Matrix, first_rows
+from gnnbench.models.calling import call_module, takes_x_0
+from gnnbench.models.layers import Accelerable, mlp
+from gnnbench.models.settings import Norm, Normalization
 
-# How many hops these exact types look. They read nothing else, not even a neighbour's degree.
+# A node's output from one of these classes depends only on the states within this many hops of it.
+# GCNConv is absent, since it also reads its neighbours' degrees. Subclasses do not count: they may read anything.
 HOPS: dict[type, int] = {nn.Linear: 0, Linear: 0, SAGEConv: 1, GATConv: 1, GATv2Conv: 1, GINEConv: 1}
 
 
-class BlockConv:
-    """Marks a conv whose `forward(x, block)` gives only the block's output rows."""
+class BlockConv(Accelerable):
+    """Marks a conv that is called as `forward(x, block)`, and returns only the block's output rows."""
 
-    hops: int | None = 1
-    takes_sparse = True
+    hops: int | None = 1  # None if a node's output may depend on any node
+    takes_sparse = True  # whether `x` may be `Sparse`
 
-    @staticmethod
-    def supports(conv: Any) -> bool:
-        """Whether it can stand in for this plain conv."""
-        return conv.aggr in ("add", "sum")
+
+def has_reversed_flow(conv: nn.Module) -> bool:
+    """Whether the conv sends its messages against the direction of the edges."""
+    return getattr(conv, "flow", None) == "target_to_source"
 
 
 def hops(conv: nn.Module) -> int | None:
-    """None for a conv that may depend on any node."""
+    """How many hops away a node can affect the conv's output, or None if there is no known limit."""
     if isinstance(conv, BlockConv):
         return conv.hops
-    return HOPS.get(type(conv)) if getattr(conv, "flow", None) != "target_to_source" else None
+    if has_reversed_flow(conv):
+        return None
+    return HOPS.get(type(conv))
 
 
 def takes_sparse(conv: nn.Module) -> bool:
-    return conv.takes_sparse if isinstance(conv, BlockConv) else type(conv) in (nn.Linear, Linear)
-
-
-def convolve(conv: nn.Module, x: Any, block: Block, **extras: Tensor) -> Tensor:
+    """Whether the conv's input may be `Sparse`."""
     if isinstance(conv, BlockConv):
-        return conv(x, block, **{name: extras[name] for name in extras if name in parameters(type(conv).forward)})
-    return first_rows(call(conv, x, block, **extras), block.num_out)
+        return conv.takes_sparse
+    return type(conv) in (nn.Linear, Linear)
+
+
+def convolve(conv: nn.Module, x: Matrix, block: Block, x_0: Matrix | None = None) -> Tensor:
+    """Run any conv on a block, and return the block's output rows. `x_0` is the input of the first layer."""
+    if not isinstance(conv, BlockConv):
+        return first_rows(call_module(conv, x, block, x_0), block.num_out)
+    if x_0 is not None and takes_x_0(conv):
+        return conv(x, block, x_0=x_0)
+    return conv(x, block)
 
 
 class GCN(GCNConv):
-    """`GCNConv` with a choice of normalisation, whose `improved` also works without edge weights."""
+    """`GCNConv` with a choice of normalisation. Its `improved` also works on a graph with no edge weights."""
 
     def __init__(
         self,
         in_channels: int,
         out_channels: int,
-        normalization: str | None,
+        normalization: Normalization,
         improved: bool,
         add_self_loops: bool,
         bias: bool,
     ) -> None:
         super().__init__(in_channels, out_channels, normalize=False, bias=bias)
         self.normalization = normalization
-        self.loop = (2.0 if improved else 1.0) if add_self_loops else 0.0
+        self.loop_weight = 0.0
+        if add_self_loops:
+            self.loop_weight = 2.0 if improved else 1.0
 
     def forward(self, x: Tensor, edge_index: Tensor, edge_weight: Tensor | None = None) -> Tensor:
-        return super().forward(x, *adjacency(edge_index, edge_weight, len(x), self.normalization, self.loop))
+        edges = EdgeList(edge_index, edge_weight, len(x))
+        edge_index, edge_weight = adjacency(edges, self.normalization, self.loop_weight)
+        return super().forward(x, edge_index, edge_weight)
 
 
-def gin(
-    in_channels: int, out_channels: int, norm: str | None, train_eps: bool, edge_dim: int | None = None
-) -> nn.Module:
-    """GIN with a two-layer MLP, or GINE where edges have features."""
+def gin(in_channels: int, out_channels: int, norm: Norm, train_eps: bool, edge_dim: int | None = None) -> nn.Module:
+    """A GIN layer with a two-layer MLP, or a GINE layer if the edges have features."""
     network = mlp([in_channels, out_channels, out_channels], norm=norm)
     if edge_dim is None:
         return GINConv(network, train_eps=train_eps)

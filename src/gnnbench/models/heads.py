@@ -1,54 +1,67 @@
-"""From node states to an output for each pair of nodes, or each graph."""
+"""Heads, which turn node states into an output for each pair of nodes or for each graph."""
 
 import torch
 from torch import Tensor, nn
 from torch_geometric.utils import coalesce, scatter
 
 from gnnbench.graph.view import View
-from gnnbench.models.layers import mlp
+from gnnbench.models.layers import Accelerable, mlp
+
+
+def _product_of_ends(states: Tensor, pairs: Tensor) -> Tensor:
+    """The elementwise product [P, C] of the two states of each pair."""
+    return states.index_select(0, pairs[:, 0]) * states.index_select(0, pairs[:, 1])
 
 
 class PairDot(nn.Module):
-    """States [N, C] and pairs [P, 2] give inner products [P, 1]."""
+    """Takes states [N, C] and pairs [P, 2], and returns the inner product [P, 1] of each pair's states."""
 
     def forward(self, states: Tensor, pairs: Tensor, attr: None = None) -> Tensor:
-        return (states.index_select(0, pairs[:, 0]) * states.index_select(0, pairs[:, 1])).sum(-1, keepdim=True)
+        return _product_of_ends(states, pairs).sum(-1, keepdim=True)
 
 
-class PairProduct(nn.Module):
-    """A weighted inner product for each output, plus a linear term in the edge's own features."""
+class PairProduct(Accelerable, nn.Module):
+    """Returns a weighted inner product for each output, plus a linear term in the edge's own features."""
 
     def __init__(self, channels: int, out_channels: int, edge_dim: int) -> None:
         super().__init__()
         self.linear = nn.Linear(channels + edge_dim, out_channels)
 
     def forward(self, states: Tensor, pairs: Tensor, attr: Tensor | None = None) -> Tensor:
-        product = states.index_select(0, pairs[:, 0]) * states.index_select(0, pairs[:, 1])
-        return self.linear(product if attr is None else torch.cat([product, attr], dim=1))
+        features = _product_of_ends(states, pairs)
+        if attr is not None:
+            features = torch.cat([features, attr], dim=1)
+        return self.linear(features)
 
 
-class PairMLP(nn.Module):
-    """An MLP on the two ends' states joined. If not `directed`, the mean of both ways round."""
+class PairMLP(Accelerable, nn.Module):
+    """Applies an MLP to a pair's concatenated states. If not `directed`, it averages over both orders of the pair."""
 
     def __init__(self, channels: int, out_channels: int, edge_dim: int, directed: bool) -> None:
         super().__init__()
-        # The first layer of the MLP in parts, so that it runs once per node rather than once per pair.
-        self.first, self.second = nn.Linear(channels, channels), nn.Linear(channels, channels, bias=False)
+        self.directed = directed
+        # The MLP's first layer is in parts, so that it runs once per node rather than once per pair.
+        self.first = nn.Linear(channels, channels)
+        self.second = nn.Linear(channels, channels, bias=False)
         self.edge = nn.Linear(edge_dim, channels, bias=False) if edge_dim else None
-        self.out, self.directed = nn.Linear(channels, out_channels), directed
+        self.out = nn.Linear(channels, out_channels)
 
     def forward(self, states: Tensor, pairs: Tensor, attr: Tensor | None = None) -> Tensor:
-        first, second, own = self.first(states), self.second(states), self.edge(attr) if self.edge else 0
+        as_first = self.first(states)
+        as_second = self.second(states)
+        edge_term = self.edge(attr) if self.edge else 0
 
-        def hidden(a: Tensor, b: Tensor) -> Tensor:
-            return (first.index_select(0, a) + second.index_select(0, b) + own).relu()
+        def hidden(first: Tensor, second: Tensor) -> Tensor:
+            return (as_first.index_select(0, first) + as_second.index_select(0, second) + edge_term).relu()
 
-        a, b = pairs.T
-        return self.out(hidden(a, b) if self.directed else (hidden(a, b) + hidden(b, a)) / 2)
+        source, target = pairs.T
+        if self.directed:
+            return self.out(hidden(source, target))
+        return self.out((hidden(source, target) + hidden(target, source)) / 2)
 
 
-class GraphHead(nn.Module):
-    """Pool each graph's states, then apply an MLP."""
+class GraphHead(Accelerable, nn.Module):
+    """Pools the states of each graph's nodes, then applies an MLP."""
 
     def __init__(self, channels: int, out_channels: int, pool: str, stages: int, dropout: float) -> None:
         super().__init__()
@@ -59,15 +72,17 @@ class GraphHead(nn.Module):
     def forward(self, states: Tensor, batch: Tensor, num_graphs: int, view: View) -> Tensor:
         if self.coarsen:
             edge_index = view.block.edge_index
-            real = (edge_index < len(states)).all(dim=0)
-            states, batch = self.coarsen(states, edge_index[:, real], batch)
-        return self.mlp(scatter(states, batch, dim_size=num_graphs, reduce=self.reduce))
+            joins_real_nodes = (edge_index < len(states)).all(dim=0)  # virtual nodes come after those with states
+            states, batch = self.coarsen(states, edge_index[:, joins_real_nodes], batch)
+        pooled = scatter(states, batch, dim_size=num_graphs, reduce=self.reduce)
+        return self.mlp(pooled)
 
 
-class Coarsen(nn.Module):
-    """In each stage every node picks the node with the longest state among itself and its neighbours.
+class Coarsen(Accelerable, nn.Module):
+    """Merges nodes into clusters, in stages.
 
-    Nodes with the same pick merge into one, whose state is ReLU of a linear map of their sum.
+    In each stage every node picks a leader: the node whose state has the largest norm, among itself and its
+    neighbours. Nodes with the same leader become one node, whose state is the ReLU of a linear map of their sum.
     """
 
     def __init__(self, channels: int, stages: int) -> None:
@@ -76,11 +91,17 @@ class Coarsen(nn.Module):
 
     def forward(self, states: Tensor, edge_index: Tensor, batch: Tensor) -> tuple[Tensor, Tensor]:
         for linear in self.stages:
-            itself = torch.arange(len(states), device=states.device)
-            source, target = torch.cat([edge_index, itself.expand(2, -1)], dim=1)
-            length = states.detach().norm(dim=1)[source]
-            longest = length == scatter(length, target, reduce="max")[target]
-            picks, cluster = scatter(source * longest, target, reduce="max").unique(return_inverse=True)
-            states, batch = linear(scatter(states, cluster)).relu(), batch[picks]
-            edge_index = coalesce(cluster[edge_index], num_nodes=len(picks))
+            leaders, cluster = _pick_leaders(states, edge_index).unique(return_inverse=True)
+            states = linear(scatter(states, cluster)).relu()
+            batch = batch[leaders]
+            edge_index = coalesce(cluster[edge_index], num_nodes=len(leaders))
         return states, batch
+
+
+def _pick_leaders(states: Tensor, edge_index: Tensor) -> Tensor:
+    """Each node's leader [N]. A tie goes to the node with the highest number."""
+    self_loops = torch.arange(len(states), device=states.device).expand(2, -1)
+    source, target = torch.cat([edge_index, self_loops], dim=1)
+    norm = states.detach().norm(dim=1)[source]
+    is_largest = norm == scatter(norm, target, reduce="max")[target]
+    return scatter(source.where(is_largest, 0), target, reduce="max")

@@ -10,46 +10,67 @@ from torch_geometric.utils import scatter
 
 from gnnbench.graph.block import Block
 from gnnbench.graph.sparse import Sparse
+from gnnbench.models.settings import Aggregation
 
-Move = Callable[[Tensor], Tensor]
+Move = Callable[[Tensor], Tensor]  # from a row for each item of one kind to a row for each item of another
 
 
 class Incidence:
-    """Edges pool into their destination by `aggr`. Graphs take means, in which virtual nodes have no part."""
+    """The moves between the nodes, edges and graphs of one block. If `fast`, they are sparse products.
 
-    def __init__(self, block: Block, aggr: str, fast: bool) -> None:
-        self.fast, self.device, data = fast, block.graph.device, block.graph.data
-        size, source, target = len(block.nodes), block.source, np.repeat(np.arange(block.num_out), np.diff(block.ptr))
-        graph = np.zeros(size, np.int64) if block.batch is None else block.batch.numpy(force=True)
-        real = block.nodes < data.num_nodes - data.num_virtual
-        self.num_graphs = int(graph.max()) + 1
-        self.sources, self.targets = self._gather(source, size), self._gather(target, size)
-        self.graphs_to_nodes = self._gather(graph, self.num_graphs)
-        self.edges_to_nodes = self._pool(target, size, aggr)
-        self.nodes_to_graphs = self._pool(graph, self.num_graphs, "mean", real)
-        self.edges_to_graphs = self._pool(graph[target], self.num_graphs, "mean", real[source] & real[target])
+    Edges pool into their target node by `aggr`. Graphs take means, which leave out virtual nodes and their edges.
+    """
+
+    def __init__(self, block: Block, aggr: Aggregation, fast: bool) -> None:
+        self.fast = fast
+        self.device = block.graph.device
+
+        num_nodes = len(block.nodes)
+        source = block.source
+        target = np.repeat(np.arange(block.num_out), np.diff(block.ptr))
+        batch = np.zeros(num_nodes, np.int64) if block.batch is None else block.batch.numpy(force=True)
+        data = block.graph.data
+        is_real_node = block.nodes < data.num_nodes - data.num_virtual
+        is_real_edge = is_real_node[source] & is_real_node[target]
+
+        self.num_graphs = int(batch.max()) + 1
+        self.sources_to_edges = self._gather(source, num_nodes)
+        self.targets_to_edges = self._gather(target, num_nodes)
+        self.graphs_to_nodes = self._gather(batch, self.num_graphs)
+        self.edges_to_nodes = self._pool(target, num_nodes, aggr, counted=np.ones(len(target), bool))
+        self.nodes_to_graphs = self._pool(batch, self.num_graphs, "mean", counted=is_real_node)
+        self.edges_to_graphs = self._pool(batch[target], self.num_graphs, "mean", counted=is_real_edge)
+
         weight = torch.ones(len(source), device=self.device) if block.edge_weight is None else block.edge_weight
-        self.edge_features = torch.cat(
-            [weight[:, None], *([] if block.edge_attr is None else [block.edge_attr])], dim=1
-        )
+        self.edge_features = weight[:, None]  # [E, 1 + edge_dim]
+        if block.edge_attr is not None:
+            self.edge_features = torch.cat([self.edge_features, block.edge_attr], dim=1)
 
-    def nodes_to_edges(self, from_source: Tensor, from_target: Tensor | None = None) -> Tensor:
-        return (
-            self.sources(from_source) if from_target is None else self.sources(from_source) + self.targets(from_target)
-        )
-
-    def _gather(self, index: np.ndarray, size: int) -> Move:
+    def _gather(self, index: np.ndarray, num_rows: int) -> Move:
+        """The move `states[index]`, for states with `num_rows` rows."""
         if self.fast:
-            return self._one_per_row(index, np.ones(len(index)), size).__matmul__
+            return self._one_entry_per_row(index, np.ones(len(index)), num_rows).__matmul__
         return partial(torch.index_select, dim=0, index=torch.from_numpy(index).to(self.device))
 
-    def _pool(self, index: np.ndarray, size: int, reduce: str, counted: np.ndarray | None = None) -> Move:
-        counted = np.ones(len(index), bool) if counted is None else counted
+    def _pool(self, group: np.ndarray, num_groups: int, reduce: Aggregation, counted: np.ndarray) -> Move:
+        """The move that reduces the `counted` rows of each group to one row."""
         if self.fast and reduce != "max":
-            shares = counted / (np.bincount(index, counted, size).clip(min=1)[index] if reduce == "mean" else 1)
-            return self._one_per_row(index, shares, size).T.__matmul__
-        rows, groups = (torch.from_numpy(array).to(self.device) for array in (np.flatnonzero(counted), index[counted]))
-        return lambda states: scatter(states if len(rows) == len(states) else states[rows], groups, 0, size, reduce)
+            weights = counted.astype(np.float64)
+            if reduce == "mean":
+                group_sizes = np.bincount(group, weights, num_groups)
+                weights /= group_sizes.clip(min=1)[group]
+            return self._one_entry_per_row(group, weights, num_groups).T.__matmul__
 
-    def _one_per_row(self, index: np.ndarray, values: np.ndarray, size: int) -> Sparse:
-        return Sparse.from_csr(np.arange(len(index) + 1), index, values.astype(np.float32), size, self.device)
+        rows = torch.from_numpy(np.flatnonzero(counted)).to(self.device)
+        group_of_rows = torch.from_numpy(group[counted]).to(self.device)
+
+        def pool(states: Tensor) -> Tensor:
+            if len(rows) != len(states):
+                states = states[rows]
+            return scatter(states, group_of_rows, dim_size=num_groups, reduce=reduce)
+
+        return pool
+
+    def _one_entry_per_row(self, columns: np.ndarray, values: np.ndarray, num_columns: int) -> Sparse:
+        ptr = np.arange(len(columns) + 1)
+        return Sparse.from_csr(ptr, columns, values.astype(np.float32), num_columns, self.device)

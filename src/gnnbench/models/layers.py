@@ -5,27 +5,40 @@ from itertools import pairwise
 from torch import Tensor, nn
 from torch_geometric.nn.resolver import activation_resolver
 
+from gnnbench.models.settings import Norm
+
 NORMS = {"batch": nn.BatchNorm1d, "layer": nn.LayerNorm}
 
 
-def mlp(widths: list[int], dropout: float = 0.0, activation: str = "relu", norm: str | None = None) -> nn.Sequential:
-    """Linear layers, with norm, activation and dropout between them."""
-    layers: list[nn.Module] = []
-    for width, next_width in pairwise(widths):
-        if layers:
-            layers += [NORMS[norm](width)] if norm else []
-            layers += [activation_resolver(activation)]
-            layers += [nn.Dropout(dropout)] if dropout else []
+class Accelerable:
+    """Marks a module whose children `accelerate` may replace with faster ones. Any other module runs as written."""
+
+
+def make_norm(norm: Norm, channels: int) -> nn.Module:
+    """The norm layer of that name, or the identity for None."""
+    return NORMS[norm](channels) if norm else nn.Identity()
+
+
+def mlp(widths: list[int], dropout: float = 0.0, activation: str = "relu", norm: Norm = None) -> nn.Sequential:
+    """Linear layers from each width to the next, with norm, activation and dropout between them."""
+    layers: list[nn.Module] = [nn.Linear(widths[0], widths[1])]
+    for width, next_width in pairwise(widths[1:]):
+        if norm:
+            layers.append(make_norm(norm, width))
+        layers.append(activation_resolver(activation))
+        if dropout:
+            layers.append(nn.Dropout(dropout))
         layers.append(nn.Linear(width, next_width))
     return nn.Sequential(*layers)
 
 
-class Activation(nn.Module):
-    """An activation by its name in `torch.nn`, then dropout."""
+class Activation(Accelerable, nn.Module):
+    """Applies an activation, given by its name in `torch.nn`, and then dropout."""
 
     def __init__(self, name: str, dropout: float) -> None:
         super().__init__()
-        self.function, self.dropout = activation_resolver(name), nn.Dropout(dropout)
+        self.function = activation_resolver(name)
+        self.dropout = nn.Dropout(dropout)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.dropout(self.function(x))

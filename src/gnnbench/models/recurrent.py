@@ -1,4 +1,4 @@
-"""The graph neural network of Scarselli et al. 2009: states at the fixed point of a contraction."""
+"""The graph neural network of Scarselli et al. 2009, whose states are the fixed point of a contraction."""
 
 import logging
 from collections.abc import Callable
@@ -11,32 +11,40 @@ from torch_geometric.utils import scatter
 from gnnbench.graph.view import View
 from gnnbench.models.convs import convolve
 from gnnbench.models.encoder import Encoder
+from gnnbench.models.layers import Accelerable
+from gnnbench.models.settings import RecurrentSettings
 from gnnbench.models.spectral import Propagate
 
 log = logging.getLogger(__name__)
 
 
 class Solver:
-    """Finds h = f(h, *inputs), and its gradient by a second fixed point. Memory does not grow with the iterations."""
+    """Finds h = update(h, *inputs) by iteration.
+
+    The gradient is a second fixed point (implicit differentiation), so memory does not grow with the iterations.
+    """
 
     def __init__(self, tolerance: float, max_iterations: int) -> None:
-        self.tolerance, self.max_iterations = tolerance, max_iterations
-        self.iterations = {"forward": 0, "backward": 0}
+        self.tolerance = tolerance
+        self.max_iterations = max_iterations
+        self.iterations = {"forward": 0, "backward": 0}  # in the latest pass of each direction
         self.failures = 0
 
-    def __call__(self, f: Callable[..., Tensor], start: Tensor, *inputs: Tensor) -> Tensor:
-        return _FixedPoint.apply(self, f, start, *inputs)
+    def __call__(self, update: Callable[..., Tensor], start: Tensor, *inputs: Tensor) -> Tensor:
+        return _FixedPoint.apply(self, update, start, *inputs)
 
-    def iterate(self, step: Callable[[Tensor], Tensor], value: Tensor, name: str) -> Tensor:
-        """Until the change, relative to the value's length, is within the tolerance."""
+    def iterate(self, step: Callable[[Tensor], Tensor], value: Tensor, direction: str) -> Tensor:
+        """Repeat `step` until the change, relative to the value's norm, is within the tolerance."""
         for count in range(1, self.max_iterations + 1):
-            value, previous = step(value), value
-            self.iterations[name] = count
-            if not torch.dist(value, previous) > self.tolerance * value.norm():
+            previous = value
+            value = step(previous)
+            self.iterations[direction] = count
+            is_moving = torch.dist(value, previous) > self.tolerance * value.norm()  # False for NaN too
+            if not is_moving:
                 return value
         if not self.failures:
             log.warning(
-                "The %s fixed point did not converge. Raise model.max_iterations or lower model.contraction.", name
+                "The %s fixed point did not converge. Raise model.max_iterations or lower model.contraction.", direction
             )
         self.failures += 1
         return value
@@ -44,9 +52,10 @@ class Solver:
 
 class _FixedPoint(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, solver: Solver, f: Callable[..., Tensor], start: Tensor, *inputs: Tensor) -> Tensor:
-        states = solver.iterate(lambda h: f(h, *inputs), start, "forward")
-        ctx.solver, ctx.f = solver, f
+    def forward(ctx: Any, solver: Solver, update: Callable[..., Tensor], start: Tensor, *inputs: Tensor) -> Tensor:
+        states = solver.iterate(lambda h: update(h, *inputs), start, "forward")
+        ctx.solver = solver
+        ctx.update = update
         ctx.save_for_backward(states, *inputs)
         return states
 
@@ -54,52 +63,57 @@ class _FixedPoint(torch.autograd.Function):
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         states, *inputs = (tensor.detach().requires_grad_() for tensor in ctx.saved_tensors)
         with torch.enable_grad():
-            image = ctx.f(states, *inputs)
-        z = ctx.solver.iterate(
-            lambda z: torch.autograd.grad(image, states, z, retain_graph=True)[0] + grad, grad, "backward"
-        )
-        return None, None, None, *torch.autograd.grad(image, inputs, z)
+            updated = ctx.update(states, *inputs)
+
+        def step(adjoint: Tensor) -> Tensor:
+            (through_update,) = torch.autograd.grad(updated, states, adjoint, retain_graph=True)
+            return through_update + grad
+
+        adjoint = ctx.solver.iterate(step, grad, "backward")
+        return None, None, None, *torch.autograd.grad(updated, inputs, adjoint)
 
 
-class Recurrent(Encoder):
-    """h = tanh(A h W + b), where b comes from the node's, its neighbours' and its edges' features.
+class Recurrent(Accelerable, Encoder):
+    """Solves h = tanh(A h W + b), where b comes from the features of the node, its neighbours and its edges.
 
     The paper adds a penalty to keep the map a contraction. Here A is normalised and W's norm is capped,
     which guarantees it.
     """
 
     def __init__(
-        self,
-        in_channels: int,
-        out_channels: int,
-        hidden_channels: int,
-        dropout: float,
-        contraction: float,
-        tolerance: float,
-        max_iterations: int,
-        edge_dim: int | None = None,
+        self, in_channels: int, out_channels: int, settings: RecurrentSettings, edge_dim: int | None = None
     ) -> None:
         super().__init__()
-        self.features = nn.Linear(in_channels, 2 * hidden_channels)  # for the node itself, and for its neighbours
-        self.edges = nn.Linear(edge_dim, hidden_channels) if edge_dim else None
-        self.weight = nn.Parameter(contraction * torch.eye(hidden_channels))
-        self.propagate = Propagate(normalization="sym", loop=1)
-        self.head, self.dropout = nn.Linear(hidden_channels, out_channels), nn.Dropout(dropout)
-        self.contraction, self.solver = contraction, Solver(tolerance, max_iterations)
+        channels = settings.hidden_channels
+        self.contraction = settings.contraction
+        self.solver = Solver(settings.tolerance, settings.max_iterations)
+        self.features = nn.Linear(in_channels, 2 * channels)  # for the node itself, and for its neighbours
+        self.edges = nn.Linear(edge_dim, channels) if edge_dim else None
+        self.weight = nn.Parameter(settings.contraction * torch.eye(channels))
+        self.propagate = Propagate(normalization="sym", loop_weight=1)
+        self.head = nn.Linear(channels, out_channels)
+        self.dropout = nn.Dropout(settings.dropout)
 
     def forward(self, view: View) -> Tensor:
-        x, (block,), _ = inputs = view.inputs(sparse=self.fast)
-        own, shared = self.features(self.dropout(x)).chunk(2, dim=1)
-        bias = own + convolve(self.propagate, shared, block)
+        inputs = view.inputs(sparse=self.fast)
+        block = inputs.blocks[0]
+        for_itself, for_neighbours = self.features(self.dropout(inputs.x)).chunk(2, dim=1)
+        bias = for_itself + convolve(self.propagate, for_neighbours, block)
         if self.edges:
-            bias = bias + scatter(self.edges(block.edge_attr).relu(), block.edge_index[1], dim_size=len(bias))
-        weight = self.weight * (self.contraction / torch.linalg.matrix_norm(self.weight, 2)).clamp(max=1)
+            messages = self.edges(block.edge_attr).relu()
+            bias = bias + scatter(messages, block.edge_index[1], dim_size=len(bias))
+        spectral_norm = torch.linalg.matrix_norm(self.weight, 2)
+        capped_weight = self.weight * (self.contraction / spectral_norm).clamp(max=1)
 
         def update(h: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
             return torch.addmm(bias, convolve(self.propagate, h, block), weight).tanh()
 
-        return self.head(self.dropout(inputs.wanted(self.solver(update, torch.zeros_like(bias), weight, bias))))
+        states = self.solver(update, torch.zeros_like(bias), capped_weight, bias)
+        return self.head(self.dropout(inputs.wanted(states)))
 
     def diagnostics(self) -> dict[str, float]:
-        counts = {f"iterations/{name}": count for name, count in self.solver.iterations.items()}
-        return {**counts, "iterations/unconverged": self.solver.failures}
+        return {
+            "iterations/forward": self.solver.iterations["forward"],
+            "iterations/backward": self.solver.iterations["backward"],
+            "iterations/unconverged": self.solver.failures,
+        }

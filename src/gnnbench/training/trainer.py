@@ -64,8 +64,9 @@ class Trainer:
         for batch, y, weight in task.train_batches(state.epoch, ranks.RANK, ranks.SIZE):
             state.optimizer.zero_grad()
             loss = task.loss(network, batch, y)
-            if state.network.encoder.penalty is not None:
-                loss = loss + state.network.encoder.penalty
+            extra_loss = state.network.encoder.extra_loss()
+            if extra_loss is not None:
+                loss = loss + extra_loss
             loss = loss if weight == 1 else loss * weight
             loss.backward()
             if self.clip_norm:
