@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.summary import describe
+from gnnbench.transforms.settings import VirtualNodeSettings
 from gnnbench.transforms.structure import virtual_node
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -68,7 +69,7 @@ def test_graph_labels_edge_labels_and_series():
 
 def test_virtual_nodes_do_not_count_for_homophily():
     data = replace(DATA, labels=CLASSES)
-    assert rows(virtual_node(data))["Homophily"] == rows(data)["Homophily"]
+    assert rows(virtual_node(data, settings=VirtualNodeSettings()))["Homophily"] == rows(data)["Homophily"]
 
 
 def test_many_classes_and_no_edges():

@@ -8,17 +8,18 @@ import psutil
 from gnnbench.errors import UserError
 from gnnbench.machine import free_memory, release_freed_memory
 
-CELLS_AT_ONCE = 2**20
+CELLS_AT_ONCE = 2**20  # a few megabytes
 
 
 def row_blocks(num_rows: int, num_columns: int) -> Iterator[slice]:
-    """Slices that cover the rows of a matrix, each so small that its temporary copies do not matter."""
-    step = max(CELLS_AT_ONCE // num_columns, 1)
-    for start in range(0, num_rows, step):
-        yield slice(start, start + step)
+    """Yield slices that cover the rows of a matrix, each so small that its temporary copies do not matter."""
+    rows_at_once = max(CELLS_AT_ONCE // num_columns, 1)
+    for start in range(0, num_rows, rows_at_once):
+        yield slice(start, start + rows_at_once)
 
 
 def check_memory(what: str, needed_bytes: int, remedy: str) -> None:
+    """Raise a UserError that names `what` and the `remedy`, unless `needed_bytes` can be allocated."""
     if needed_bytes <= allocatable_bytes():
         return
     release_freed_memory()
@@ -28,7 +29,7 @@ def check_memory(what: str, needed_bytes: int, remedy: str) -> None:
 
 
 def allocatable_bytes() -> int:
-    """The free memory, within what `ulimit -v` and `ulimit -d` leave to this process."""
+    """Return the free memory, within what `ulimit -v` and `ulimit -d` leave to this process."""
     bounds = [free_memory()]
     if sys.platform == "linux":
         process = psutil.Process()

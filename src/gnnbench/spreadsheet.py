@@ -7,5 +7,7 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 def guard_formula(cell: str) -> str:
     """Put an apostrophe before a cell that would run as a formula. Numbers such as -1 are left alone."""
-    runs = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if runs and not _NUMBER.fullmatch(cell) else cell
+    starts_like_formula = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
+    if starts_like_formula and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell

@@ -1,124 +1,179 @@
-"""A data set in a few rows of text, in time linear in its size."""
+"""A data set described in a few lines of text, in time linear in its size."""
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from gnnbench.data.dataset import Dataset, Labels
-from gnnbench.transforms.adjacency import adjacency
+from gnnbench.transforms.adjacency import adjacency, in_degrees, out_degrees
 
-Row = tuple[str, str]
+SummaryLine = tuple[str, str]  # a heading and its text
 
 MAX_LISTED = 12  # classes or target columns
 
 
-def describe(data: Dataset, split_sizes: dict[str, int]) -> list[Row]:
-    """Rows of a label and its text. Degrees, components and homophily leave out self-loops and repeats."""
+def describe(data: Dataset, split_sizes: dict[str, int]) -> list[SummaryLine]:
+    """Return the lines of the summary. Degrees, components and homophily leave out self-loops and repeated edges."""
     matrix = adjacency(data)
-    rows = _sizes(data, matrix) + _connectivity(data, matrix) + _features(data)
-    rows += [("Labels", "none")] if data.labels is None else _labels(data.labels)
-    if data.labels is not None and data.labels.level == "node":
-        rows += _homophily(data.labels, matrix)
+    lines = _size_lines(data, matrix) + _connectivity_lines(data, matrix) + _feature_lines(data)
+    if data.labels is None:
+        lines.append(("Labels", "none"))
+    else:
+        lines += _label_lines(data.labels)
+        if data.labels.level == "node":
+            lines.append(("Homophily", _homophily(data.labels, matrix)))
     if split_sizes:
-        rows.append(("Split", ", ".join(f"{name} {size:,}" for name, size in split_sizes.items())))
-    return rows
+        lines.append(("Split", ", ".join(f"{name} {size:,}" for name, size in split_sizes.items())))
+    return lines
 
 
-def _sizes(data: Dataset, matrix: sp.csr_array) -> list[Row]:
-    ways = 1 if data.directed else 2
-    loops = np.count_nonzero(data.edge_index[0] == data.edge_index[1])
-    repeats = (data.edge_index.shape[1] - loops - matrix.nnz) // ways
-    edges = f"{matrix.nnz // ways:,} {'directed' if data.directed else 'undirected'}"
-    extras = [_counted(count, noun) for count, noun in [(loops, "self-loop"), (repeats, "repeat")] if count]
-    rows = [
-        ("Nodes", f"{data.num_nodes:,}" + (f" ({data.num_virtual:,} virtual)" if data.num_virtual else "")),
-        ("Edges", edges + (f", plus {' and '.join(extras)}" if extras else "")),
-    ]
+def _size_lines(data: Dataset, matrix: sp.csr_array) -> list[SummaryLine]:
+    nodes = f"{data.num_nodes:,}"
+    if data.num_virtual:
+        nodes += f" ({data.num_virtual:,} virtual)"
+    lines = [("Nodes", nodes), ("Edges", _edge_counts(data, matrix))]
+    if data.batch is None:
+        return lines
+    return [("Graphs", f"{data.num_graphs:,}"), *lines, ("Graph sizes", _spread(np.bincount(data.batch)))]
+
+
+def _edge_counts(data: Dataset, matrix: sp.csr_array) -> str:
+    source, target = data.edge_index
+    entries_per_edge = 1 if data.directed else 2
+    num_edges = matrix.nnz // entries_per_edge
+    num_loops = np.count_nonzero(source == target)
+    num_repeats = (len(source) - num_loops - matrix.nnz) // entries_per_edge
+    extras = []
+    if num_loops:
+        extras.append(_counted(num_loops, "self-loop"))
+    if num_repeats:
+        extras.append(_counted(num_repeats, "repeat"))
+    text = f"{num_edges:,} {'directed' if data.directed else 'undirected'}"
+    if extras:
+        text += f", plus {' and '.join(extras)}"
+    return text
+
+
+def _connectivity_lines(data: Dataset, matrix: sp.csr_array) -> list[SummaryLine]:
+    incoming = in_degrees(matrix)
+    outgoing = out_degrees(matrix)
+    if data.directed:
+        lines = [("In-degree", _spread(incoming)), ("Out-degree", _spread(outgoing))]
+    else:
+        lines = [("Degree", _spread(incoming))]
+    num_isolated = np.count_nonzero(incoming + outgoing == 0)
+    lines.append(("Components", _components(data, matrix)))
+    lines.append(("Isolated nodes", _share(num_isolated, data.num_nodes)))
+    return lines
+
+
+def _components(data: Dataset, matrix: sp.csr_array) -> str:
+    num_components, component_of = connected_components(matrix, directed=False)
+    text = f"{num_components:,}"
+    if data.directed:
+        text += " (ignoring directions)"
     if data.batch is not None:
-        rows = [("Graphs", f"{data.num_graphs:,}"), *rows, ("Graph sizes", _spread(np.bincount(data.batch)))]
-    return rows
+        graph_of_component = np.zeros(num_components, np.int64)
+        graph_of_component[component_of] = data.batch
+        num_disconnected = np.count_nonzero(np.bincount(graph_of_component) > 1)
+        text += f"; {_counted(num_disconnected, 'graph')} in several pieces"
+    elif num_components > 1:
+        largest = np.bincount(component_of).max()
+        text += f"; nodes in the largest: {_share(largest, data.num_nodes)}"
+    return text
 
 
-def _connectivity(data: Dataset, matrix: sp.csr_array) -> list[Row]:
-    incoming, outgoing = np.bincount(matrix.indices, minlength=data.num_nodes), np.diff(matrix.indptr)
-    degrees = {"In-degree": incoming, "Out-degree": outgoing} if data.directed else {"Degree": incoming}
-    count, component = connected_components(matrix, directed=False)
-    text = f"{count:,}" + (" (ignoring directions)" if data.directed else "")
-    if data.batch is not None:
-        graph = np.zeros(count, np.int64)
-        graph[component] = data.batch
-        text += f"; {_counted(np.count_nonzero(np.bincount(graph) > 1), 'graph')} in several pieces"
-    elif count > 1:
-        text += f"; nodes in the largest: {_share(np.bincount(component).max(), data.num_nodes)}"
-    return [
-        *((name, _spread(values)) for name, values in degrees.items()),
-        ("Components", text),
-        ("Isolated nodes", _share(np.count_nonzero(incoming + outgoing == 0), data.num_nodes)),
-    ]
-
-
-def _features(data: Dataset) -> list[Row]:
-    rows = [("Node features", "none")]
+def _feature_lines(data: Dataset) -> list[SummaryLine]:
+    node_features = "none"
     if data.x is not None:
-        text = f"{data.x.shape[1]:,}"
+        num_rows, width = data.x.shape
+        node_features = f"{width:,}"
         if sp.issparse(data.x):
-            text += f", sparse ({np.count_nonzero(data.x.data) / max(np.prod(data.x.shape), 1):.2%} not zero)"
-        rows = [("Node features", text)]
+            density = np.count_nonzero(data.x.data) / max(num_rows * width, 1)
+            node_features += f", sparse ({density:.2%} not zero)"
+    lines = [("Node features", node_features)]
     if data.edge_attr is not None:
-        rows.append(("Edge features", f"{data.edge_attr.shape[1]:,}"))
+        lines.append(("Edge features", f"{data.edge_attr.shape[1]:,}"))
     if data.edge_weight is not None:
-        rows.append(("Edge weights", _spread(data.edge_weight)))
+        lines.append(("Edge weights", _spread(data.edge_weight)))
     if data.series is not None:
         gaps = _share(np.count_nonzero(np.isnan(data.series)), data.series.size)
-        rows.append(("Series", f"{_counted(len(data.series), 'step')}; gaps: {gaps}"))
-        rows.append(("Series values", _spread(data.series)))
-    return rows
+        lines.append(("Series", f"{_counted(len(data.series), 'step')}; gaps: {gaps}"))
+        lines.append(("Series values", _spread(data.series)))
+    return lines
 
 
-def _labels(labels: Labels) -> list[Row]:
+def _label_lines(labels: Labels) -> list[SummaryLine]:
     known = labels.y[labels.known]
-    rows = [(f"Labelled {labels.level}s", _share(len(known), len(labels.y)))]
-    listed = np.arange(min(len(labels.names), MAX_LISTED))
+    lines = [(f"Labelled {labels.level}s", _share(len(known), len(labels.y)))]
     if labels.kind == "classes":
-        heading, sizes = "Classes", np.bincount(known, minlength=len(labels.names))
-        if len(sizes) > MAX_LISTED:
-            listed = np.argsort(-sizes, kind="stable")[:MAX_LISTED]
-        texts = [_share(sizes[i], len(known)) for i in listed]
-    elif labels.kind == "labels":
-        heading = "Yes-or-no labels"
-        texts = [f"yes: {_share((known[:, i] == 1).sum(), np.isfinite(known[:, i]).sum())}" for i in listed]
-    else:
-        heading, texts = "Targets", [_spread(known[:, i]) for i in listed]
-    note = ""
-    if len(listed) < len(labels.names):
-        note = f"; the {'largest' if labels.kind == 'classes' else 'first'} {MAX_LISTED} follow"
-    rows.append((heading, f"{len(labels.names):,}{note}"))
-    return rows + [(f"  {labels.names[i]}", text) for i, text in zip(listed, texts, strict=True)]
+        return lines + _class_lines(known, labels.names)
+    is_yes_or_no = labels.kind == "labels"
+    heading = "Yes-or-no labels" if is_yes_or_no else "Targets"
+    lines.append((heading, _number_listed(labels.names, "first")))
+    for name, column in zip(labels.names[:MAX_LISTED], known.T, strict=False):
+        text = _share_of_yes(column) if is_yes_or_no else _spread(column)
+        lines.append((f"  {name}", text))
+    return lines
 
 
-def _homophily(labels: Labels, matrix: sp.csr_array) -> list[Row]:
-    """How alike the labels at the two ends of an edge are, over the edges that have both."""
-    size = len(labels.y)  # virtual nodes come after these
-    source, target = matrix[:size, :size].nonzero()
-    if labels.kind != "classes":
-        pairs = [_correlation(column[source], column[target]) for column in labels.y.T[:MAX_LISTED]]
-        found = [value for value in pairs if value is not None]
-        note = f", mean over {len(found)} columns" if len(found) > 1 else ""
-        text = f"{np.mean(found):.2f} (correlation between the ends of an edge{note})" if found else None
-        return [("Homophily", text or "not defined")]
-    ends = np.stack([labels.y[source], labels.y[target]])
-    ends = ends[:, (ends >= 0).all(axis=0)]
-    if not ends.size:
-        return [("Homophily", "not defined: no edge joins two labelled nodes")]
-    same = np.mean(ends[0] == ends[1])
-    shares = [np.bincount(end, minlength=len(labels.names)) / len(end) for end in ends]
-    return [("Homophily", f"{same:.1%} of edges stay within a class ({shares[0] @ shares[1]:.1%} by chance)")]
+def _share_of_yes(column: np.ndarray) -> str:
+    num_yes = np.count_nonzero(column == 1)
+    num_known = np.count_nonzero(np.isfinite(column))
+    return f"yes: {_share(num_yes, num_known)}"
+
+
+def _class_lines(classes: np.ndarray, names: list[str]) -> list[SummaryLine]:
+    sizes = np.bincount(classes, minlength=len(names))
+    listed = np.arange(len(names))
+    if len(names) > MAX_LISTED:
+        listed = np.argsort(-sizes, kind="stable")[:MAX_LISTED]
+    lines = [("Classes", _number_listed(names, "largest"))]
+    for index in listed:
+        lines.append((f"  {names[index]}", _share(sizes[index], len(classes))))
+    return lines
+
+
+def _number_listed(names: list[str], which: str) -> str:
+    """Say how many names there are, and `which` of them are listed if not all are."""
+    if len(names) > MAX_LISTED:
+        return f"{len(names):,}; the {which} {MAX_LISTED} follow"
+    return f"{len(names):,}"
+
+
+def _homophily(labels: Labels, matrix: sp.csr_array) -> str:
+    """Say how alike the labels at the two ends of an edge are, over the edges that have both."""
+    num_real = len(labels.y)  # virtual nodes come after these
+    source, target = matrix[:num_real, :num_real].nonzero()
+    if labels.kind == "classes":
+        return _class_homophily(labels.y[source], labels.y[target], len(labels.names))
+    by_column = [_correlation(column[source], column[target]) for column in labels.y.T[:MAX_LISTED]]
+    correlations = [value for value in by_column if value is not None]
+    if not correlations:
+        return "not defined"
+    note = f", mean over {len(correlations)} columns" if len(correlations) > 1 else ""
+    return f"{np.mean(correlations):.2f} (correlation between the ends of an edge{note})"
+
+
+def _class_homophily(source_class: np.ndarray, target_class: np.ndarray, num_classes: int) -> str:
+    both_known = (source_class >= 0) & (target_class >= 0)
+    if not both_known.any():
+        return "not defined: no edge joins two labelled nodes"
+    source_class = source_class[both_known]
+    target_class = target_class[both_known]
+    within_class = np.mean(source_class == target_class)
+    source_shares = np.bincount(source_class, minlength=num_classes) / len(source_class)
+    target_shares = np.bincount(target_class, minlength=num_classes) / len(target_class)
+    by_chance = source_shares @ target_shares
+    return f"{within_class:.1%} of edges stay within a class ({by_chance:.1%} by chance)"
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float | None:
-    known = np.isfinite(first) & np.isfinite(second)
-    first, second = first[known], second[known]
-    if not known.any() or np.ptp(first) == 0 or np.ptp(second) == 0:
+    """Return Pearson's correlation over the pairs with no gap, or None if either side is constant."""
+    both_known = np.isfinite(first) & np.isfinite(second)
+    first = first[both_known]
+    second = second[both_known]
+    if not both_known.any() or np.ptp(first) == 0 or np.ptp(second) == 0:
         return None
     return np.corrcoef(first, second)[0, 1]
 
@@ -127,9 +182,18 @@ def _spread(values: np.ndarray) -> str:
     values = values[np.isfinite(values)]
     if not values.size:
         return "no values"
-    figures = (values.min(), np.median(values), values.mean(dtype=np.float64), values.max())
-    texts = [f"{figure:,.0f}" if 1e3 <= abs(figure) < 1e15 else f"{figure:.4g}" for figure in figures]
-    return "min {}, median {}, mean {}, max {}".format(*texts)
+    statistics = {
+        "min": values.min(),
+        "median": np.median(values),
+        "mean": values.mean(dtype=np.float64),
+        "max": values.max(),
+    }
+    return ", ".join(f"{name} {_rounded(value)}" for name, value in statistics.items())
+
+
+def _rounded(number: float) -> str:
+    is_written_in_full = 1e3 <= abs(number) < 1e15
+    return f"{number:,.0f}" if is_written_in_full else f"{number:.4g}"
 
 
 def _share(count: int | np.integer, total: int | np.integer) -> str:
@@ -137,4 +201,4 @@ def _share(count: int | np.integer, total: int | np.integer) -> str:
 
 
 def _counted(count: int | np.integer, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

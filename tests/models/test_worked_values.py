@@ -7,6 +7,7 @@ from kit import dataset, encoder, view
 
 from gnnbench.models.heads import GraphHead
 from gnnbench.transforms.cycles import cycle_counts
+from gnnbench.transforms.settings import CycleCountsSettings
 
 EDGES = [(0, 2), (1, 2), (1, 3), (2, 3)]
 X = [[-1.3, 2.2], [0.6, -1.1], [2.0, 1.4], [5.1, 1.2]]
@@ -88,6 +89,6 @@ def test_hierarchical_pooling_tells_apart_what_flat_pooling_cannot(fast):
 @pytest.mark.parametrize("model", ["gcn", "gin", "gat", "mpnn"])
 def test_only_cycle_counts_tell_a_triangle_from_a_square(fast, model):
     plain = dataset([(0, 1), (1, 2), (2, 0), (3, 4), (4, 5), (5, 6), (6, 3)], np.ones((7, 1)), True)
-    counted = cycle_counts(plain, max_length=4, max_work=10**6)
+    counted = cycle_counts(plain, settings=CycleCountsSettings(max_length=4))
     same, different = (encoder(data, f"model={model}", fast=fast).eval()(view(data)) for data in (plain, counted))
     assert torch.allclose(same[0], same[3], atol=1e-6) and not torch.allclose(different[0], different[3], atol=1e-4)

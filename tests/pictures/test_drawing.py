@@ -11,8 +11,9 @@ from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.pictures.colours import by_class
 from gnnbench.pictures.confusion import draw_confusion
 from gnnbench.pictures.graph import draw_graph
-from gnnbench.pictures.layout import layout
+from gnnbench.pictures.layout import node_positions
 from gnnbench.pictures.propagation import draw_propagation
+from gnnbench.transforms.settings import VirtualNodeSettings
 from gnnbench.transforms.structure import virtual_node
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -44,7 +45,7 @@ def drawn(tmp_path, monkeypatch):
     ("data", "text"),
     [
         (replace(DATA, labels=CLASSES, node_ids=None), "_first"),
-        (virtual_node(replace(DATA, labels=CLASSES)), "4 nodes"),
+        (virtual_node(replace(DATA, labels=CLASSES), settings=VirtualNodeSettings()), "4 nodes"),
         (
             replace(DATA, directed=True, labels=replace(CLASSES, level="edge", pairs=DATA.edge_index)),
             "no label",
@@ -72,8 +73,8 @@ def test_a_large_graph_is_cut_to_a_neighbourhood(drawn, build):
 @pytest.mark.parametrize("size", [4, 30, 150])
 def test_the_layout_is_repeatable_and_keeps_nodes_apart(size):
     matrix = nx.to_scipy_sparse_array(nx.disjoint_union(nx.star_graph(size), nx.complete_graph(3)))
-    positions = layout(matrix)
-    assert np.array_equal(positions, layout(matrix))
+    positions = node_positions(matrix)
+    assert np.array_equal(positions, node_positions(matrix))
     assert len(np.unique(positions.round(2), axis=0)) == len(positions)
 
 

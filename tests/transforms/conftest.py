@@ -1,32 +1,15 @@
-from functools import partial
-from importlib import import_module
-from pathlib import Path
-
 import networkx as nx
 import numpy as np
 import pytest
-import yaml
 
 from gnnbench.data.dataset import Dataset
-
-CONFIG = yaml.safe_load((Path(__file__).parents[2] / "conf/transform/all.yaml").read_text())
-
-
-def pytest_generate_tests(metafunc):
-    if "any_transform" in metafunc.fixturenames:
-        metafunc.parametrize("any_transform", [name for name in CONFIG if name != "normalize"])
+from gnnbench.transforms.settings import TRANSFORMS
 
 
 @pytest.fixture(scope="session")
 def step():
-    """Build a transform by name, with the shipped defaults under the given options."""
-
-    def build(name, **options):
-        module, function = CONFIG[name]["_target_"].rsplit(".", 1)
-        defaults = {key: value for key, value in CONFIG[name].items() if not key.startswith("_")}
-        return partial(getattr(import_module(module), function), **defaults | options)
-
-    return build
+    """Build a transform by name, with the given options in place of its defaults."""
+    return lambda name, **options: TRANSFORMS[name](**options).factory()
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gnnbench.errors import UserError
 from gnnbench.transforms.adjacency import adjacency
-from gnnbench.transforms.sampled_paths import estimate
+from gnnbench.transforms.sampled_paths import estimate_centralities
 
 ORACLES = {
     "betweenness": nx.betweenness_centrality,
@@ -42,7 +42,7 @@ def test_each_graph_of_a_shuffled_untidy_set_matches_networkx(step, dataset, nam
 @pytest.mark.parametrize("directed", [False, True])
 def test_sampling_every_source_is_exact(dataset, directed):
     graph = nx.gnp_random_graph(40, 0.06, 1, directed)
-    for name, values in estimate(adjacency(dataset(graph)), np.arange(40)).items():
+    for name, values in estimate_centralities(adjacency(dataset(graph)), np.arange(40)).items():
         assert values == pytest.approx(expected(name, graph))
 
 

@@ -23,8 +23,8 @@ from gnnbench.tasks.setup import Setup
 from gnnbench.tasks.task import Task
 from gnnbench.training.optimizer import make_optimizer
 from gnnbench.training.state import State
-from gnnbench.transforms.normalize import normalize
 from gnnbench.transforms.pipeline import apply
+from gnnbench.transforms.settings import NormalizeSettings, TransformSettings
 
 Config = dict[str, Any]
 Reader = Callable[[Config], Dataset]
@@ -63,8 +63,8 @@ def as_dataset(source: Any, format_number: int) -> Dataset:
 
 
 def task(config: Config, data: Dataset, seed: int, fitted: dict[str, Any] | None = None, split: bool = True) -> Task:
-    steps = [partial(normalize)] if config["normalize_features"] else []
-    steps += [factory(config["transform"][name]) for name in config["transforms"]]
+    steps: list[TransformSettings] = [NormalizeSettings()] if config["normalize_features"] else []
+    steps += [TransformSettings.model_validate(config["transform"][name]) for name in config["transforms"]]
     options = dict(config["split"])
     fixed = options.pop("seed")
     setup = Setup(

@@ -17,20 +17,24 @@ FALLBACK_FONTS = ["Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Ma
 
 @contextmanager
 def canvas(path: Path, width: float, height: float) -> Iterator[Figure]:
-    """Give a figure, sized in inches, and save it in the format of the path's suffix."""
+    """Yield a figure to draw on, sized in inches, and then save it in the format of the path's suffix."""
     installed = font_manager.get_font_names()
-    fonts = {"font.family": ["DejaVu Sans", *(name for name in FALLBACK_FONTS if name in installed)]}
+    fallbacks = [name for name in FALLBACK_FONTS if name in installed]
+    fonts = {"font.family": ["DejaVu Sans", *fallbacks]}
     with style.context(["default", STYLE, fonts]), warnings.catch_warnings():
         # Letters that every font lacks are drawn as boxes, with a warning for each.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         figure = Figure(figsize=(width, height), layout="constrained")
         yield figure
-        with replacing(path) as partial:
-            figure.savefig(partial)
+        with replacing(path) as temporary:
+            figure.savefig(temporary)
 
 
 def shorten(name: object, limit: int = 28) -> str:
-    """One line of at most `limit` characters. The middle goes, since long names often start alike."""
+    """Return one line of at most `limit` characters. It cuts out the middle, since long names often start alike."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))
-    tail = (limit - 1) // 2
-    return text if len(text) <= limit else f"{text[: limit - 1 - tail]}…{text[-tail:]}"
+    if len(text) <= limit:
+        return text
+    tail_length = (limit - 1) // 2
+    head_length = limit - 1 - tail_length
+    return f"{text[:head_length]}…{text[-tail_length:]}"

@@ -1,1 +1,1 @@
-"""Functions from a data set to a new one, with more features or more edges. None changes its input."""
+"""Transforms and augmentations: functions that return a changed copy of a data set, and leave their input alone."""

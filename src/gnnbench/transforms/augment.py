@@ -1,45 +1,53 @@
 """Random changes to a copy of the graph, drawn for a training step. Each draws from `rng` alone."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.random import Generator
 
-from gnnbench.data.dataset import Dataset
+from gnnbench.data.dataset import Dataset, Features
 from gnnbench.data.edges import pair_keys
+from gnnbench.transforms.adjacency import row_of_entries
+from gnnbench.transforms.settings import DropEdgesSettings, DropNodesSettings, MaskFeaturesSettings
 
 
-def drop_edges(data: Dataset, rng: Generator, p: float) -> Dataset:
-    """Both ways of an undirected edge go together."""
+def drop_edges(data: Dataset, rng: Generator, *, settings: DropEdgesSettings) -> Dataset:
+    """Remove edges at random. The two directions of an undirected edge are kept or removed together."""
     if data.directed:
-        return data.with_edges(rng.random((data.edge_index.shape[1],)) >= p)
-    pairs, pair = np.unique(pair_keys(data.edge_index, data.num_nodes), return_inverse=True)
-    return data.with_edges((rng.random(len(pairs)) >= p)[pair])
+        num_edges: int = data.edge_index.shape[1]
+        return data.with_edges(rng.random(num_edges) >= settings.p)
+    pairs, pair_of_edge = np.unique(pair_keys(data.edge_index, data.num_nodes), return_inverse=True)
+    kept_pairs = rng.random(len(pairs)) >= settings.p
+    return data.with_edges(kept_pairs[pair_of_edge])
 
 
-def drop_nodes(data: Dataset, rng: Generator, p: float) -> Dataset:
-    return without_nodes(data, rng.random(data.num_nodes) >= p)
+def drop_nodes(data: Dataset, rng: Generator, *, settings: DropNodesSettings) -> Dataset:
+    """Remove the features and the edges of nodes chosen at random."""
+    return without_nodes(data, rng.random(data.num_nodes) >= settings.p)
 
 
 def without_nodes(data: Dataset, kept: np.ndarray) -> Dataset:
-    """A node that is not `kept` keeps its place, but loses its features and its edges."""
-    return replace(
-        data.with_edges(kept[data.edge_index[0]] & kept[data.edge_index[1]]), x=_masked(data.x, kept[:, None])
-    )
+    """Remove the features and the edges of the nodes that `kept` [N] does not mark. All nodes keep their numbers."""
+    source, target = data.edge_index
+    data = data.with_edges(kept[source] & kept[target])
+    if data.x is None:
+        return data
+    return replace(data, x=_masked(data.x, kept[:, None]))
 
 
-def mask_features(data: Dataset, rng: Generator, p: float) -> Dataset:
-    """Zero some feature columns, drawn for each graph."""
-    x: Any = data.x
-    kept = rng.random((data.num_graphs, x.shape[1])) >= p
-    return replace(data, x=_masked(x, kept if data.batch is None else kept[data.batch]))
+def mask_features(data: Dataset, rng: Generator, *, settings: MaskFeaturesSettings) -> Dataset:
+    """Set random feature columns to zero. Each graph of a set draws its own columns."""
+    assert data.x is not None, "data with no features gets default ones before it is augmented"
+    kept = rng.random((data.num_graphs, data.x.shape[1])) >= settings.p
+    if data.batch is not None:
+        kept = kept[data.batch]
+    return replace(data, x=_masked(data.x, kept))
 
 
-def _masked(x: Any, kept: np.ndarray) -> Any:
-    """`kept` broadcasts against x."""
-    if not sp.issparse(x):
-        return None if x is None else np.where(kept, x, 0)
-    kept = np.broadcast_to(kept, x.shape)[np.arange(x.shape[0]).repeat(np.diff(x.indptr)), x.indices]
-    return sp.csr_array((np.where(kept, x.data, 0), x.indices, x.indptr), x.shape)
+def _masked(x: Features, kept: np.ndarray) -> Features:
+    """Return `x` with zeros wherever `kept`, which is broadcast to its shape, is false."""
+    if isinstance(x, np.ndarray):
+        return np.where(kept, x, 0)
+    kept_entries = np.broadcast_to(kept, x.shape)[row_of_entries(x), x.indices]
+    return sp.csr_array((np.where(kept_entries, x.data, 0), x.indices, x.indptr), x.shape)

@@ -15,16 +15,17 @@ VERSION = 1  # raise it when a cached transform's values change
 
 
 def cached(
-    compute: Callable[[], np.ndarray], folder: Path | None, name: str, data: Dataset, *parameters: object
+    compute: Callable[[], np.ndarray], cache_dir: Path | None, name: str, data: Dataset, *parameters: object
 ) -> np.ndarray:
-    """The result of `compute`, which must depend on nothing but the structure of `data` and `parameters`.
+    """Return the result of `compute`, from the cache if it is there.
 
+    The result must depend on nothing but the structure of `data` and `parameters`.
     Two processes that miss at once both compute, and one whole file replaces the other.
     """
-    if folder is None:
+    if cache_dir is None:
         return compute()
     key = fingerprint(VERSION, name, data.num_nodes, data.edge_index, data.directed, data.batch, *parameters)
-    path = folder / f"{name}-{key}.npz"
+    path = cache_dir / f"{name}-{key}.npz"
     try:
         # An archive has a checksum, which a bare .npy file lacks.
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
@@ -33,9 +34,9 @@ def cached(
         log.debug("Computing %s, as %s could not be read: %s", name, path, error)
     result = compute()
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as partial:
-            np.savez(partial, result=result)
+        cache_dir.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as temporary:
+            np.savez(temporary, result=result)
     except OSError as error:
         log.info("%s will be computed again next time, as it could not be cached: %s", name, error)
     return result

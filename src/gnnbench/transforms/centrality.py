@@ -8,6 +8,7 @@ import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import rustworkx as rx
@@ -15,129 +16,156 @@ import scipy.sparse as sp
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
-from gnnbench.transforms.adjacency import adjacency, graph_of_nodes, split_by
+from gnnbench.transforms.adjacency import adjacency, graph_of_nodes, row_of_entries, subgraphs
 from gnnbench.transforms.cache import cached
 from gnnbench.transforms.columns import append_columns
-from gnnbench.transforms.options import check_number
+from gnnbench.transforms.settings import (
+    BetweennessSettings,
+    ClosenessSettings,
+    EigenvectorCentralitySettings,
+    PageRankSettings,
+)
 
 log = logging.getLogger(__name__)
 
-MIN_SOURCES = 16
+MIN_SOURCES = 16  # an estimate from fewer searches is mostly noise
 MIN_STEPS = 100
 MAX_STEPS = 100_000
+MIN_STEPS_FOR_EXACT = 1000  # rustworkx returns nothing unless it converges, so it needs steps to spare
+NEGLIGIBLE = 1e-30  # smaller values become zero, since subnormal numbers are many times slower
 EDGES_PER_CALL = 100_000  # rustworkx takes edges as Python tuples, which are large
 
-# One graph's values [n], and the sources or steps behind them if they are estimates, else 0.
-Measured = tuple[np.ndarray, int]
+
+class Centrality(NamedTuple):
+    """The centrality of the nodes of one graph."""
+
+    values: np.ndarray  # [n]
+    estimated_from: int = 0  # this many sources or steps; 0 if the values are exact
 
 
-def betweenness(data: Dataset, *, max_work: float, cache_dir: Path | None = None) -> Dataset:
+def betweenness(data: Dataset, *, settings: BetweennessSettings, cache_dir: Path | None = None) -> Dataset:
     """Append the share of the shortest paths between other nodes that pass through each node."""
-    return _path_centrality("betweenness", rx.betweenness_centrality, data, max_work, cache_dir)
+    return _append_path_centrality("betweenness", rx.betweenness_centrality, data, settings.max_work, cache_dir)
 
 
-def closeness(data: Dataset, *, max_work: float, cache_dir: Path | None = None) -> Dataset:
-    """Append the inverse mean distance from the nodes that reach each node, times their share."""
-    return _path_centrality("closeness", rx.closeness_centrality, data, max_work, cache_dir)
+def closeness(data: Dataset, *, settings: ClosenessSettings, cache_dir: Path | None = None) -> Dataset:
+    """Append the inverse mean distance from the nodes that reach each node, times their share of all the others."""
+    return _append_path_centrality("closeness", rx.closeness_centrality, data, settings.max_work, cache_dir)
 
 
-def eigenvector_centrality(data: Dataset, *, max_work: float, cache_dir: Path | None = None) -> Dataset:
-    """Append the unit vector that repeated sums over each node and its sources tend to."""
-    name = "eigenvector_centrality"
-    check_number(f"{name}.max_work", max_work, 1)
+def eigenvector_centrality(
+    data: Dataset, *, settings: EigenvectorCentralitySettings, cache_dir: Path | None = None
+) -> Dataset:
+    """Append the leading eigenvector of the adjacency matrix, with length one. It follows incoming edges."""
 
-    def measure(matrix: sp.csr_array) -> Measured:
-        steps = min(max(_passes(matrix, max_work), MIN_STEPS), MAX_STEPS)
-        # rustworkx gives nothing back unless it converges, so it is only tried with steps to spare.
-        if steps >= 10 * MIN_STEPS:
+    def measure(matrix: sp.csr_array) -> Centrality:
+        steps = max(_affordable_passes(matrix, settings.max_work), MIN_STEPS)
+        steps = min(steps, MAX_STEPS)
+        if steps >= MIN_STEPS_FOR_EXACT:
             with suppress(rx.FailedToConverge):
                 graph = _to_rustworkx(matrix, data.directed)
-                return _in_order(rx.eigenvector_centrality(graph, max_iter=steps, tol=1e-8)), 0
-        incoming, vector = matrix.T.astype(np.float32), np.ones(matrix.shape[0], np.float32)
-        for _ in range(steps):
-            vector += incoming @ vector
-            vector /= np.linalg.norm(vector)
-            vector[vector < 1e-30] = 0  # subnormal numbers are many times slower
-        return vector, steps
+                return Centrality(_as_array(rx.eigenvector_centrality(graph, max_iter=steps, tol=1e-8)))
+        return Centrality(_power_iteration(matrix, steps), estimated_from=steps)
 
-    return _append(name, measure, data, cache_dir, max_work, "steps of power iteration")
+    unit = "steps of power iteration"
+    return _append_centrality("eigenvector_centrality", measure, data, cache_dir, settings.max_work, unit)
 
 
-def pagerank(data: Dataset, *, damping: float, cache_dir: Path | None = None) -> Dataset:
+def pagerank(data: Dataset, *, settings: PageRankSettings, cache_dir: Path | None = None) -> Dataset:
     """Append PageRank, which sums to one over each graph."""
-    check_number("pagerank.damping", damping, 0, 0.99)
 
-    def measure(matrix: sp.csr_array) -> Measured:
+    def measure(matrix: sp.csr_array) -> Centrality:
         graph = _to_rustworkx(matrix, directed=True)
         assert isinstance(graph, rx.PyDiGraph)
         # rustworkx multiplies the tolerance by the number of nodes, which stops large graphs far too soon.
-        return _in_order(rx.pagerank(graph, damping, tol=1e-7 / len(graph), max_iter=MAX_STEPS)), 0
+        tolerance = 1e-7 / len(graph)
+        return Centrality(_as_array(rx.pagerank(graph, settings.damping, tol=tolerance, max_iter=MAX_STEPS)))
 
-    return _append("pagerank", measure, data, cache_dir, damping)
+    return _append_centrality("pagerank", measure, data, cache_dir, settings.damping)
 
 
-def _path_centrality(
-    name: str, exact: Callable[..., Mapping[int, float]], data: Dataset, max_work: float, folder: Path | None
+def _power_iteration(matrix: sp.csr_array, steps: int) -> np.ndarray:
+    """Estimate the leading eigenvector. Each step keeps a node's own value, so a bipartite graph converges too."""
+    incoming = matrix.T.astype(np.float32)
+    vector = np.ones(matrix.shape[0], np.float32)
+    for _ in range(steps):
+        vector += incoming @ vector
+        vector /= np.linalg.norm(vector)
+        vector[vector < NEGLIGIBLE] = 0
+    return vector
+
+
+def _append_path_centrality(
+    name: str, exact: Callable[..., Mapping[int, float]], data: Dataset, max_work: float, cache_dir: Path | None
 ) -> Dataset:
-    check_number(f"{name}.max_work", max_work, 1)
+    """Append betweenness or closeness: `exact` if a search from every node fits in `max_work`, else an estimate."""
 
-    def measure(matrix: sp.csr_array) -> Measured:
-        size, count = matrix.shape[0], _passes(matrix, max_work)
-        if count >= size:
+    def measure(matrix: sp.csr_array) -> Centrality:
+        size = matrix.shape[0]
+        num_sources = min(_affordable_passes(matrix, max_work), size)
+        if num_sources == size:
+            graph = _to_rustworkx(matrix, data.directed)
             # On one thread the sums come in one order, so the values are the same on every run.
-            values = _in_order(exact(_to_rustworkx(matrix, data.directed), parallel_threshold=size + 1))
-            if np.isfinite(values).all():  # its counts of paths overflow on a long chain of choices
-                return values, 0
-            count = size
-        if count < MIN_SOURCES:
+            values = _as_array(exact(graph, parallel_threshold=size + 1))
+            if np.isfinite(values).all():  # rustworkx's counts of paths overflow on a long chain of choices
+                return Centrality(values)
+        if num_sources < MIN_SOURCES:
+            least_work = min(size, MIN_SOURCES) * (size + matrix.nnz)
             raise UserError(
-                f"{name} needs at least {min(size, MIN_SOURCES) * (size + matrix.nnz):,} visits to nodes and "
+                f"{name} needs at least {least_work:,} visits to nodes and "
                 f"edges on a graph of {size:,} nodes; the limit is {max_work:,.0f}. "
                 f"Use pagerank instead, or raise transform.{name}.max_work."
             )
-        from gnnbench.transforms.sampled_paths import estimate  # Numba is slow to import
+        from gnnbench.transforms.sampled_paths import estimate_centralities  # Numba is slow to import
 
-        sources = np.random.default_rng(0).choice(size, count, replace=False)
-        return estimate(matrix, sources)[name], count
+        sources = np.random.default_rng(0).choice(size, num_sources, replace=False)
+        return Centrality(estimate_centralities(matrix, sources)[name], estimated_from=num_sources)
 
-    return _append(name, measure, data, folder, max_work, "source nodes, drawn with a fixed seed")
+    return _append_centrality(name, measure, data, cache_dir, max_work, "source nodes, drawn with a fixed seed")
 
 
-def _append(
+def _append_centrality(
     name: str,
-    measure: Callable[[sp.csr_array], Measured],
+    measure: Callable[[sp.csr_array], Centrality],
     data: Dataset,
-    folder: Path | None,
-    parameter: float,
-    estimated_from: str = "",
+    cache_dir: Path | None,
+    option: float,
+    estimate_unit: str = "",
 ) -> Dataset:
-    """Append one column, measured on each graph apart, and say so if it holds estimates."""
+    """Append one column, measured on each graph apart, and log it if some of the values are estimates.
+
+    `option` is the setting that the values depend on. `estimate_unit` says what `estimated_from` counts.
+    """
 
     def compute() -> np.ndarray:
-        result = np.zeros((2, data.num_nodes), np.float32)
-        for nodes, matrix in split_by(graph_of_nodes(data), adjacency(data)):
-            result[0, nodes], result[1, nodes] = measure(matrix)
-        return result
+        values = np.zeros(data.num_nodes, np.float32)
+        estimated_from = np.zeros(data.num_nodes, np.float32)
+        for nodes, matrix in subgraphs(graph_of_nodes(data), adjacency(data)):
+            centrality = measure(matrix)
+            values[nodes] = centrality.values
+            estimated_from[nodes] = centrality.estimated_from
+        return np.stack([values, estimated_from])
 
-    values, effort = cached(compute, folder, name, data, float(parameter))
-    if effort.any():
+    values, estimated_from = cached(compute, cache_dir, name, data, float(option))
+    is_estimate = estimated_from > 0
+    if is_estimate.any():
         log.info(
-            f"{name} is estimated for {np.count_nonzero(effort):,} nodes, "
-            f"from {effort[effort > 0].min():,.0f} {estimated_from}. "
+            f"{name} is estimated for {np.count_nonzero(is_estimate):,} nodes, "
+            f"from {estimated_from[is_estimate].min():,.0f} {estimate_unit}. "
             f"Raise transform.{name}.max_work for closer or exact values."
         )
     return append_columns(data, values[:, None], unscaled=True)
 
 
-def _passes(matrix: sp.csr_array, max_work: float) -> int:
-    """How many passes over the whole graph fit in `max_work`."""
+def _affordable_passes(matrix: sp.csr_array, max_work: float) -> int:
+    """Return how many passes over the whole graph fit in `max_work`."""
     return int(max_work // (matrix.shape[0] + matrix.nnz))
 
 
 def _to_rustworkx(matrix: sp.csr_array, directed: bool) -> rx.PyGraph | rx.PyDiGraph:
     graph = rx.PyDiGraph() if directed else rx.PyGraph()
     graph.add_nodes_from([None] * matrix.shape[0])
-    edges = np.stack([np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), matrix.indices])
+    edges = np.stack([row_of_entries(matrix), matrix.indices])
     if not directed:
         edges = edges[:, edges[0] < edges[1]]
     for start in range(0, edges.shape[1], EDGES_PER_CALL):
@@ -146,7 +174,7 @@ def _to_rustworkx(matrix: sp.csr_array, directed: bool) -> rx.PyGraph | rx.PyDiG
     return graph
 
 
-def _in_order(by_node: Mapping[int, float]) -> np.ndarray:
-    values = np.empty(len(by_node))
-    values[list(by_node.keys())] = list(by_node.values())
+def _as_array(value_of_node: Mapping[int, float]) -> np.ndarray:
+    values = np.empty(len(value_of_node))
+    values[list(value_of_node.keys())] = list(value_of_node.values())
     return values

@@ -9,28 +9,36 @@ from gnnbench.data.dataset import Dataset, Features
 
 
 def append_columns(data: Dataset, columns: Features, *, unscaled: bool) -> Dataset:
-    """Put `columns` [N, K] after the features. The result is sparse if either part is."""
-    x = columns.astype(np.float32)
-    if data.x is not None and (sp.issparse(data.x) or sp.issparse(x)):
-        x = sp.hstack([sp.csr_array(data.x), sp.csr_array(x)], format="csr")
-    elif data.x is not None:
-        x = np.hstack([data.x, x])
+    """Put `columns` [N, K] after the features, and mark them for standardising if they are `unscaled`."""
+    x = _side_by_side(data.x, columns.astype(np.float32))
     if data.unscaled is None and not unscaled:
         return replace(data, x=x)
-    old = np.zeros(x.shape[1] - columns.shape[1], bool) if data.unscaled is None else data.unscaled
-    return replace(data, x=x, unscaled=np.concatenate([old, np.full(columns.shape[1], unscaled)]))
+    num_added = columns.shape[1]
+    old_marks = np.zeros(x.shape[1] - num_added, bool) if data.unscaled is None else data.unscaled
+    new_marks = np.full(num_added, unscaled)
+    return replace(data, x=x, unscaled=np.concatenate([old_marks, new_marks]))
+
+
+def _side_by_side(left: Features | None, right: Features) -> Features:
+    """Join two sets of columns. The result is sparse if either of them is."""
+    if left is None:
+        return right
+    if sp.issparse(left) or sp.issparse(right):
+        return sp.hstack([sp.csr_array(left), sp.csr_array(right)], format="csr")
+    return np.hstack([left, right])
 
 
 def one_hot_rows(positions: np.ndarray, width: int) -> sp.csr_array:
-    """Sparse [N, width], with a one in each row."""
-    count = len(positions)
-    return sp.csr_array((np.ones(count, np.float32), positions, np.arange(count + 1)), shape=(count, width))
+    """Return a sparse matrix [N, width] in which row i has a one in column `positions[i]`."""
+    num_rows = len(positions)
+    ones = np.ones(num_rows, np.float32)
+    return sp.csr_array((ones, positions, np.arange(num_rows + 1)), shape=(num_rows, width))
 
 
 def blank_row(width: int, unscaled: np.ndarray | None) -> np.ndarray:
-    """Features [1, width] for a node or an edge that a transform adds.
+    """Return the features [1, width] of a node or an edge that a transform adds.
 
-    Zero may be far out of range in a column that has its own units, so those get a gap.
+    They are zero, except in the `unscaled` columns. Zero may be far out of range there, so those get a gap.
     """
     row = np.zeros((1, width), np.float32)
     if unscaled is not None:

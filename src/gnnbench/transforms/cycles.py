@@ -12,132 +12,154 @@ import scipy.sparse as sp
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
 from gnnbench.jit import jit
-from gnnbench.transforms.adjacency import adjacency
+from gnnbench.transforms.adjacency import adjacency, out_degrees, row_of_entries
 from gnnbench.transforms.cache import cached
 from gnnbench.transforms.columns import append_columns
-from gnnbench.transforms.options import check_number
+from gnnbench.transforms.settings import ClusteringSettings, CycleCountsSettings
 
-MAX_LENGTH = 20
-PROBES = 20_000
-
-
-def cycle_counts(data: Dataset, *, max_length: int, max_work: float, cache_dir: Path | None = None) -> Dataset:
-    """Append a column for each length from 3 to `max_length`: the simple cycles through each node."""
-    check_number("cycle_counts.max_length", max_length, 3, MAX_LENGTH, whole=True)
-    check_number("cycle_counts.max_work", max_work, 1)
-
-    def compute() -> np.ndarray:
-        return _count("cycle_counts", adjacency(data, both_ways=True), max_length, max_work)
-
-    return append_columns(data, cached(compute, cache_dir, "cycle_counts", data, max_length), unscaled=True)
+# The random descents that forecast the work of a search.
+MAX_PROBES = 20_000
+PROBES_PER_EDGE = 10
 
 
-def clustering(data: Dataset, *, max_work: float, cache_dir: Path | None = None) -> Dataset:
-    """Append the share of the pairs of each node's neighbours that are joined."""
-    check_number("clustering.max_work", max_work, 1)
+def cycle_counts(data: Dataset, *, settings: CycleCountsSettings, cache_dir: Path | None = None) -> Dataset:
+    """Append a column for each length from 3 to `max_length`: the number of simple cycles through each node."""
 
     def compute() -> np.ndarray:
         matrix = adjacency(data, both_ways=True)
-        degree = np.diff(matrix.indptr).astype(np.float64)[:, None]
-        return _count("clustering", matrix, 3, max_work) / np.maximum(degree * (degree - 1) / 2, 1)
+        return _count_cycles("cycle_counts", matrix, settings.max_length, settings.max_work)
+
+    counts = cached(compute, cache_dir, "cycle_counts", data, settings.max_length)
+    return append_columns(data, counts, unscaled=True)
+
+
+def clustering(data: Dataset, *, settings: ClusteringSettings, cache_dir: Path | None = None) -> Dataset:
+    """Append the clustering coefficient: the share of the pairs of a node's neighbours that are joined."""
+
+    def compute() -> np.ndarray:
+        matrix = adjacency(data, both_ways=True)
+        triangles = _count_cycles("clustering", matrix, max_length=3, max_work=settings.max_work)
+        degree = out_degrees(matrix).astype(np.float64)[:, None]
+        neighbour_pairs = degree * (degree - 1) / 2
+        return triangles / np.maximum(neighbour_pairs, 1)
 
     return append_columns(data, cached(compute, cache_dir, "clustering", data), unscaled=True)
 
 
-def _count(name: str, matrix: sp.csr_array, max_length: int, max_work: float) -> np.ndarray:
-    """Counts [N, max_length - 2] on a symmetric matrix, or a refusal in the words of transform `name`."""
-    order = np.argsort(np.diff(matrix.indptr), kind="stable")
-    matrix = matrix[order][:, order]
+def _count_cycles(name: str, matrix: sp.csr_array, max_length: int, max_work: float) -> np.ndarray:
+    """Return the counts [N, max_length - 2] for a symmetric matrix. `name` is the transform that errors speak of."""
+    by_degree = np.argsort(out_degrees(matrix), kind="stable")
+    matrix = matrix[by_degree][:, by_degree]
     matrix.sort_indices()
-    work = _forecast_work(matrix, max_length)
+
+    work_by_length = _forecast_work(matrix, max_length)
+    work = work_by_length[-1]
     advice = f"Raise transform.{name}.max_work"
-    if work[-1] > max_work:
-        if work[0] <= max_work:
-            advice += f", or set transform.{name}.max_length={2 + np.count_nonzero(work <= max_work)}"
-        raise UserError(f"{name} would follow about {work[-1]:,.0f} paths; the limit is {max_work:,.0f}. {advice}.")
+    if work > max_work:
+        num_affordable_lengths = np.count_nonzero(work_by_length <= max_work)
+        if num_affordable_lengths:
+            advice += f", or set transform.{name}.max_length={2 + num_affordable_lengths}"
+        raise UserError(f"{name} would follow about {work:,.0f} paths; the limit is {max_work:,.0f}. {advice}.")
+
     # The forecast can miss a small, dense part of a large graph, so the search has a stop of its own.
-    counts, finished = _search(
-        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), max_length, 2.0 * max_work
-    )
+    indptr = matrix.indptr.astype(np.int64)
+    indices = matrix.indices.astype(np.int32)
+    counts, finished = _search(indptr, indices, max_length, 2.0 * max_work)
     if not finished:
         raise UserError(f"{name} stopped at twice its limit of {max_work:,.0f} paths. {advice}.")
-    return counts[np.argsort(order)]
+    return counts[np.argsort(by_degree)]
 
 
 def _forecast_work(matrix: sp.csr_array, max_length: int) -> np.ndarray:
-    """About how many paths the search follows for each longest length from 3 up, [max_length - 2].
+    """Estimate how many paths the search follows, for each longest length from 3 to `max_length`.
 
-    Knuth's estimate of a search tree: a random descent stands for the product of the choices on its way.
+    This is Knuth's estimate of a search tree: a random descent stands for the product of the choices on its way.
     """
     if matrix.nnz == 0:
         return np.zeros(max_length - 2)
     rng = np.random.default_rng(0)
     size = np.int64(matrix.shape[0])
-    keys = np.repeat(np.arange(size) * size, np.diff(matrix.indptr)) + matrix.indices
-    ends = np.divmod(rng.choice(keys, min(PROBES, 10 * matrix.nnz)), size)
-    start, path = np.maximum(*ends), [np.minimum(*ends)]
-    weight = np.full(len(start), matrix.nnz / 2)
-    paths = [weight.mean()]
+    edge_keys = row_of_entries(matrix) * size + matrix.indices  # in rising order
+
+    # Each probe begins with a random edge, taken from its later end.
+    num_probes = min(MAX_PROBES, PROBES_PER_EDGE * matrix.nnz)
+    one_end, other_end = np.divmod(rng.choice(edge_keys, num_probes), size)
+    start = np.maximum(one_end, other_end)
+    path = [np.minimum(one_end, other_end)]  # for each step, the node of every probe
+    paths_per_probe = np.full(num_probes, matrix.nnz / 2)
+    paths_by_depth = [paths_per_probe.mean()]
     for _ in range(max(max_length - 3, 1)):
-        first = matrix.indptr[path[-1]]
-        choices = np.searchsorted(keys, path[-1] * size + start) - first
-        weight *= choices
-        paths.append(weight.mean())
-        node = matrix.indices[first + rng.integers(np.maximum(choices, 1))]
-        weight[(node == np.array(path)).any(axis=0)] = 0
+        last = path[-1]
+        first_edge = matrix.indptr[last]
+        num_choices = np.searchsorted(edge_keys, last * size + start) - first_edge  # neighbours before the start
+        paths_per_probe *= num_choices
+        paths_by_depth.append(paths_per_probe.mean())
+        node = matrix.indices[first_edge + rng.integers(np.maximum(num_choices, 1))]
+        is_revisit = (node == np.array(path)).any(axis=0)
+        paths_per_probe[is_revisit] = 0
         path.append(node)
-    return np.cumsum(paths)[np.maximum(np.arange(max_length - 2), 1)]
+
+    # Triangles cost as much as squares: for both, the search looks at the neighbours' neighbours.
+    depth_by_length = np.maximum(np.arange(max_length - 2), 1)
+    return np.cumsum(paths_by_depth)[depth_by_length]
 
 
 @jit()
 def _search(indptr: np.ndarray, indices: np.ndarray, max_length: int, max_work: float) -> tuple[np.ndarray, bool]:
-    """Counts [N, max_length - 2], and whether they were finished within `max_work`.
+    """Search depth first. Return the counts [N, max_length - 2], and whether they were finished within `max_work`.
 
-    Paths stop two edges short of a cycle: `closings` knows in how many ways each node leads back.
+    Paths stop two edges short of a cycle, since `closings` holds the number of ways back from each node.
     """
     size = len(indptr) - 1
-    twice = np.zeros((size, max_length - 2), np.int64)  # every cycle is met once in each direction
+    double_counts = np.zeros((size, max_length - 2), np.int64)  # every cycle is met once in each direction
     closings = np.zeros(size, np.int32)  # neighbours shared with the start that are not on the path
-    beside = np.full(size, -1, np.int32)  # the latest start that each node is a neighbour of
+    neighbour_of = np.full(size, -1, np.int32)  # the latest start that each node is a neighbour of
     on_path = np.zeros(size, np.bool_)
-    path, cursor = np.zeros(max_length, np.int64), np.zeros(max_length, np.int64)
+    path = np.zeros(max_length, np.int64)
+    next_edge = np.zeros(max_length, np.int64)  # for each node of the path, the edge to try next
     work = 0
     for start in range(size):
         neighbours = indices[indptr[start] : indptr[start + 1]]
-        neighbours = neighbours[: np.searchsorted(neighbours, start)]
-        for node in neighbours:
-            beside[node] = start
+        earlier_neighbours = neighbours[: np.searchsorted(neighbours, start)]
+        for node in earlier_neighbours:
+            neighbour_of[node] = start
             _add_around(indptr, indices, node, start, closings, 1)
-        depth, path[0], cursor[0] = 0, start, indptr[start]
+        depth = 0
+        path[0] = start
+        next_edge[0] = indptr[start]
         while depth >= 0:
             last = path[depth]
-            if cursor[depth] == indptr[last + 1] or indices[cursor[depth]] >= start:
+            edge = next_edge[depth]
+            is_dead_end = edge == indptr[last + 1] or indices[edge] >= start
+            if is_dead_end:
                 on_path[last] = False
-                if beside[last] == start:
+                if neighbour_of[last] == start:
                     _add_around(indptr, indices, last, start, closings, 1)
                 depth -= 1
                 continue
-            node = indices[cursor[depth]]
-            cursor[depth] += 1
+            node = indices[edge]
+            next_edge[depth] += 1
             work += 1
             if work > max_work:
-                return twice, False
+                return double_counts, False
             if on_path[node]:
                 continue
             path[depth + 1] = node
             if closings[node]:
                 for position in range(depth + 2):
-                    twice[path[position], depth] += closings[node]
+                    double_counts[path[position], depth] += closings[node]
                 # The closing node is never visited, but it comes first in the other direction.
-                twice[path[1], depth] += closings[node]
-            if depth + 3 < max_length:
+                double_counts[path[1], depth] += closings[node]
+            cycle_length = depth + 3
+            if cycle_length < max_length:
                 depth += 1
-                cursor[depth], on_path[node] = indptr[node], True
-                if beside[node] == start:
+                next_edge[depth] = indptr[node]
+                on_path[node] = True
+                if neighbour_of[node] == start:
                     _add_around(indptr, indices, node, start, closings, -1)
-        for node in neighbours:
+        for node in earlier_neighbours:
             _add_around(indptr, indices, node, start, closings, -1)
-    return twice // 2, True
+    return double_counts // 2, True
 
 
 @jit(inline="always")

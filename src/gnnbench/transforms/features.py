@@ -7,65 +7,76 @@ import scipy.sparse as sp
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
-from gnnbench.transforms.adjacency import adjacency, graph_of_nodes, graph_size_of_nodes
+from gnnbench.transforms.adjacency import adjacency, graph_of_nodes, graph_size_of_nodes, in_degrees, out_degrees
 from gnnbench.transforms.columns import append_columns, one_hot_rows
-from gnnbench.transforms.options import check_number
+from gnnbench.transforms.settings import (
+    ConstantSettings,
+    DegreeCentralitySettings,
+    DegreeSettings,
+    OneHotIdSettings,
+    StandardizeSettings,
+)
 
-MAX_DENSE_ONE_HOT = 50_000_000  # values
+MAX_DENSE_ONE_HOT_VALUES = 50_000_000  # 200 MB
 
 
-def standardize(data: Dataset, *, max_values: float) -> Dataset:
-    """Mark every column for the task to standardise, on the rows that it may look at."""
-    check_number("standardize.max_values", max_values, 1)
+def standardize(data: Dataset, *, settings: StandardizeSettings) -> Dataset:
+    """Mark every column as unscaled. It is standardised after the split, on the rows that training may see."""
     if data.x is None:
         raise UserError("standardize needs node features, and this data set has none. Leave it out of transforms.")
-    rows, width = data.x.shape
-    if sp.issparse(data.x) and rows * width > max_values:
+    num_rows, width = data.x.shape
+    if sp.issparse(data.x) and num_rows * width > settings.max_values:
         raise UserError(
-            f"standardize would turn sparse features into {rows:,} x {width:,} dense values; the limit is "
-            f"{max_values:,.0f}. Use normalize, or raise transform.standardize.max_values."
+            f"standardize would turn sparse features into {num_rows:,} x {width:,} dense values; the limit is "
+            f"{settings.max_values:,.0f}. Use normalize, or raise transform.standardize.max_values."
         )
     return replace(data, unscaled=np.ones(width, bool))
 
 
-def constant(data: Dataset) -> Dataset:
+def constant(data: Dataset, *, settings: ConstantSettings) -> Dataset:
     """Append a column of ones."""
     return append_columns(data, np.ones((data.num_nodes, 1), np.float32), unscaled=False)
 
 
-def one_hot_id(data: Dataset, *, width: int | None) -> Dataset:
-    """Append each node's position in its graph, one-hot. With no `width`, the largest graph sets it."""
-    graph = graph_of_nodes(data)
-    sizes = np.bincount(graph, minlength=1)
-    width = int(sizes.max()) if width is None else width
-    check_number("one_hot_id.width", width, int(sizes.max()), whole=True)
+def one_hot_id(data: Dataset, *, settings: OneHotIdSettings) -> Dataset:
+    """Append each node's position in its graph, one-hot."""
+    graph_of = graph_of_nodes(data)
+    graph_sizes = np.bincount(graph_of, minlength=1)
+    largest = int(graph_sizes.max())
+    width = largest if settings.width is None else settings.width
+    if width < largest:
+        raise UserError(
+            f"transform.one_hot_id.width must be at least {largest}, the size of the largest graph, not {width}."
+        )
+    nodes_by_graph = np.argsort(graph_of, kind="stable")
+    graph_starts = np.cumsum(graph_sizes) - graph_sizes
     positions = np.empty(data.num_nodes, np.int64)
-    starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
-    positions[np.argsort(graph, kind="stable")] = np.arange(data.num_nodes) - starts
+    positions[nodes_by_graph] = np.arange(data.num_nodes) - np.repeat(graph_starts, graph_sizes)
     return append_columns(data, one_hot_rows(positions, width), unscaled=False)
 
 
-def degree(data: Dataset, *, one_hot: bool, max_degree: int) -> Dataset:
-    """Append the number of neighbours, or that number one-hot with `max_degree` standing for any more."""
-    check_number("degree.max_degree", max_degree, 1, whole=True)
-    degrees = _degrees(data)
-    if not one_hot:
+def degree(data: Dataset, *, settings: DegreeSettings) -> Dataset:
+    """Append each node's number of neighbours, as it is or one-hot."""
+    degrees = _degree_columns(data)
+    if not settings.one_hot:
         return append_columns(data, degrees, unscaled=True)
-    blocks = [one_hot_rows(np.minimum(column, max_degree), max_degree + 1) for column in degrees.T]
-    columns = sp.hstack(blocks, format="csr")
-    if not sp.issparse(data.x) and data.num_nodes * columns.shape[1] <= MAX_DENSE_ONE_HOT:
+    capped = np.minimum(degrees, settings.max_degree)
+    columns = sp.hstack([one_hot_rows(column, settings.max_degree + 1) for column in capped.T], format="csr")
+    fits_dense = data.num_nodes * columns.shape[1] <= MAX_DENSE_ONE_HOT_VALUES
+    if fits_dense and not sp.issparse(data.x):
         columns = columns.toarray()
     return append_columns(data, columns, unscaled=False)
 
 
-def degree_centrality(data: Dataset) -> Dataset:
+def degree_centrality(data: Dataset, *, settings: DegreeCentralitySettings) -> Dataset:
     """Append the degree as a share of the other nodes of the same graph."""
-    others = np.maximum(graph_size_of_nodes(data) - 1, 1)
-    return append_columns(data, _degrees(data) / others[:, None], unscaled=True)
+    num_others = np.maximum(graph_size_of_nodes(data) - 1, 1)
+    return append_columns(data, _degree_columns(data) / num_others[:, None], unscaled=True)
 
 
-def _degrees(data: Dataset) -> np.ndarray:
-    """[N, 1], or for a directed graph [N, 2]: in, then out."""
+def _degree_columns(data: Dataset) -> np.ndarray:
+    """Return the degrees [N, 1], or for a directed graph the in-degrees and the out-degrees [N, 2]."""
     matrix = adjacency(data)
-    incoming = np.bincount(matrix.indices, minlength=data.num_nodes)
-    return np.column_stack([incoming, np.diff(matrix.indptr)] if data.directed else [incoming])
+    if data.directed:
+        return np.column_stack([in_degrees(matrix), out_degrees(matrix)])
+    return in_degrees(matrix)[:, None]

@@ -1,16 +1,15 @@
 """Running the transforms that a user chose."""
 
-import inspect
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from gnnbench.data.dataset import Dataset
+from gnnbench.transforms.settings import TransformSettings
 
 
-def apply(data: Dataset, steps: Sequence[partial[Dataset]], cache_dir: Path) -> Dataset:
-    """Run `steps` in order. A slow step asks for the cache by having a `cache_dir` parameter."""
+def apply(data: Dataset, steps: Sequence[TransformSettings], cache_dir: Path) -> Dataset:
+    """Run the transforms of `steps` in order. The slow ones keep their results in `cache_dir`."""
     for step in steps:
-        is_slow = step.func.__module__.startswith("gnnbench.") and "cache_dir" in inspect.signature(step).parameters
-        data = step(data, cache_dir=cache_dir) if is_slow else step(data)
+        transform = step.factory()
+        data = transform(data, cache_dir=cache_dir) if step.uses_cache else transform(data)
     return data

@@ -5,69 +5,65 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
-from gnnbench.data.dataset import Dataset
+from gnnbench.data.dataset import Dataset, Features
 from gnnbench.errors import UserError
-from gnnbench.transforms.adjacency import adjacency, graph_of_nodes, graph_size_of_nodes
+from gnnbench.transforms.adjacency import adjacency, graph_of_nodes, graph_size_of_nodes, out_degrees
 from gnnbench.transforms.columns import blank_row, one_hot_rows
-from gnnbench.transforms.options import check_number
+from gnnbench.transforms.settings import CompleteGraphSettings, TwoHopEdgesSettings, VirtualNodeSettings
 
 # In a dense graph many paths join the same two nodes: few edges come of them, but each takes time.
 PATHS_PER_EDGE = 100
 
 
-def two_hop_edges(data: Dataset, *, max_edges: float) -> Dataset:
+def two_hop_edges(data: Dataset, *, settings: TwoHopEdgesSettings) -> Dataset:
     """Join each node to those that it reaches in two steps."""
-    check_number("two_hop_edges.max_edges", max_edges, 1)
     matrix = adjacency(data)
-    paths = matrix @ np.diff(matrix.indptr).astype(np.int64)
-    most = np.minimum(paths, graph_size_of_nodes(data) - 1).sum()
-    if most > max_edges or paths.sum() > PATHS_PER_EDGE * max_edges:
+    paths_from_node = matrix @ out_degrees(matrix).astype(np.int64)
+    num_paths = paths_from_node.sum()
+    most_new_edges = np.minimum(paths_from_node, graph_size_of_nodes(data) - 1).sum()
+    max_paths = PATHS_PER_EDGE * settings.max_edges
+    if most_new_edges > settings.max_edges or num_paths > max_paths:
         raise UserError(
-            f"two_hop_edges would follow {paths.sum():,} paths and add up to {most:,} edges; the limits are "
-            f"{PATHS_PER_EDGE * max_edges:,.0f} paths and {max_edges:,.0f} edges. Give the model more "
+            f"two_hop_edges would follow {num_paths:,} paths and add up to {most_new_edges:,} edges; the limits are "
+            f"{max_paths:,.0f} paths and {settings.max_edges:,.0f} edges. Give the model more "
             "layers instead, or raise transform.two_hop_edges.max_edges."
         )
     return _add_edges(data, _missing_edges(matrix @ matrix, matrix))
 
 
-def complete_graph(data: Dataset, *, max_edges: float) -> Dataset:
+def complete_graph(data: Dataset, *, settings: CompleteGraphSettings) -> Dataset:
     """Join every two nodes of the same graph."""
-    check_number("complete_graph.max_edges", max_edges, 1)
-    total = (graph_size_of_nodes(data) - 1).sum()
-    if total > max_edges:
+    num_edges = (graph_size_of_nodes(data) - 1).sum()
+    if num_edges > settings.max_edges:
         raise UserError(
-            f"complete_graph would make {total:,} edges; the limit is {max_edges:,.0f}. "
+            f"complete_graph would make {num_edges:,} edges; the limit is {settings.max_edges:,.0f}. "
             "Use virtual_node instead, or raise transform.complete_graph.max_edges."
         )
     membership = one_hot_rows(graph_of_nodes(data), data.num_graphs).astype(bool)
-    return _add_edges(data, _missing_edges(membership @ membership.T, adjacency(data)))
+    in_same_graph = membership @ membership.T
+    return _add_edges(data, _missing_edges(in_same_graph, adjacency(data)))
 
 
-def virtual_node(data: Dataset) -> Dataset:
+def virtual_node(data: Dataset, *, settings: VirtualNodeSettings) -> Dataset:
     """Append one node per graph, joined both ways to all of that graph's nodes.
 
     Labels, series and node ids keep their length.
     """
-    count = data.num_graphs
-    x = data.x
-    if x is not None:
-        blank = blank_row(x.shape[1], data.unscaled)
-        if sp.issparse(x):
-            x = sp.vstack([x, sp.csr_array(blank)[np.zeros(count, np.int64)]], format="csr")
-        else:
-            x = np.vstack([x, blank.repeat(count, axis=0)])
-    spokes = np.stack([np.arange(data.num_nodes), data.num_nodes + graph_of_nodes(data)])
+    num_added = data.num_graphs
+    virtual_node_of = data.num_nodes + graph_of_nodes(data)
+    inward_edges = np.stack([np.arange(data.num_nodes), virtual_node_of])
+    outward_edges = inward_edges[::-1]
     return replace(
-        _add_edges(data, np.hstack([spokes, spokes[::-1]])),
-        num_nodes=data.num_nodes + count,
-        num_virtual=data.num_virtual + count,
-        x=x,
-        batch=None if data.batch is None else np.concatenate([data.batch, np.arange(count)]),
+        _add_edges(data, np.hstack([inward_edges, outward_edges])),
+        num_nodes=data.num_nodes + num_added,
+        num_virtual=data.num_virtual + num_added,
+        x=None if data.x is None else _with_blank_rows(data.x, num_added, data.unscaled),
+        batch=None if data.batch is None else np.concatenate([data.batch, np.arange(num_added)]),
     )
 
 
 def _missing_edges(wanted: sp.csr_array, present: sp.csr_array) -> np.ndarray:
-    """The edges [2, K] of one bool matrix that the other lacks, without self-loops."""
+    """Return the edges [2, K] that the bool matrix `wanted` has and `present` lacks, without self-loops."""
     wanted.sort_indices()
     source, target = (wanted > present).nonzero()
     return np.stack([source, target])[:, source != target]
@@ -75,10 +71,20 @@ def _missing_edges(wanted: sp.csr_array, present: sp.csr_array) -> np.ndarray:
 
 def _add_edges(data: Dataset, edges: np.ndarray) -> Dataset:
     """Append `edges` [2, K], each with weight one and blank features."""
-    count = edges.shape[1]
-    weight, attr = data.edge_weight, data.edge_attr
-    if weight is not None:
-        weight = np.concatenate([weight, np.ones(count, np.float32)])
-    if attr is not None:
-        attr = np.vstack([attr, blank_row(attr.shape[1], data.edge_unscaled).repeat(count, axis=0)])
-    return replace(data, edge_index=np.hstack([data.edge_index, edges]), edge_weight=weight, edge_attr=attr)
+    num_added = edges.shape[1]
+    edge_weight = data.edge_weight
+    if edge_weight is not None:
+        edge_weight = np.concatenate([edge_weight, np.ones(num_added, np.float32)])
+    edge_attr = data.edge_attr
+    if edge_attr is not None:
+        edge_attr = _with_blank_rows(edge_attr, num_added, data.edge_unscaled)
+    edge_index = np.hstack([data.edge_index, edges])
+    return replace(data, edge_index=edge_index, edge_weight=edge_weight, edge_attr=edge_attr)
+
+
+def _with_blank_rows(features: Features, num_added: int, unscaled: np.ndarray | None) -> Features:
+    blank = blank_row(features.shape[1], unscaled)
+    if sp.issparse(features):
+        copies = sp.csr_array(blank)[np.zeros(num_added, np.int64)]  # a sparse array has no `repeat`
+        return sp.vstack([features, copies], format="csr")
+    return np.vstack([features, blank.repeat(num_added, axis=0)])
