@@ -27,6 +27,8 @@ def write_job(
     extra: dict[str, Any] | None = None,
     error: str | None = None,
     finished: bool = True,
+    has_curves: bool = True,
+    release: str | None = None,
 ) -> Path:
     typed = settings or {}
     settings = {"dataset": "cora", "model": "gcn", "task": "node", "split": "public", **typed}
@@ -44,12 +46,16 @@ def write_job(
         rise = [1 - math.exp(-epoch / (6 + index)) for epoch in range(1, 40 + 5 * index)]
         final = {"train": 0.99, "val": scores[0], "test": scores[1]}
         curves = {f"{metric}/{split}": [(end or 0) * r for r in rise] for split, end in final.items()}
-        write_json(folder / "curves.json", curves | {"loss/train": [2 - 1.8 * r for r in rise]})
-        run = {"seed": seed + index, "epochs": len(rise), "best_epoch": len(rise), "seconds": 0.5}
+        curves["loss/train"] = [2 - 1.8 * r for r in rise]
+        write_json(folder / "curves.json", curves if has_curves else {})
+        epochs = len(rise) if has_curves else 0
+        run = {"seed": seed + index, "epochs": epochs, "best_epoch": epochs, "seconds": 0.5}
         run |= {"split": splits[index] if splits else "s0", "sizes": {"train": 80, "val": 10, "test": 10}}
         runs.append(run | {split: {metric: score} for split, score in final.items()} | (extra or {}))
     if finished and not error:
         result = {"format": FORMAT, **names, "metric": metric, "runs": runs, "settings": settings}
+        if release:
+            result["versions"] = {"gnnbench": release}
         write_json(path / "result.json", result | {"fingerprint": {"data": data, "split": "all"}})
     return path
 

@@ -47,7 +47,7 @@ def test_the_page_sorts_filters_and_draws(job, root, tmp_path, browser):
     browser.find_element("tag name", "input").send_keys("gcn lr=0.0")
     assert column(1) == ["1"]
 
-    assert MARKUP in browser.find_element("css selector", "#problems + div").text
+    assert MARKUP in browser.find_element("css selector", "#without-result + div").text
     assert not browser.find_elements("tag name", "b")
     assert browser.execute_script("return [...document.images].map(i => i.naturalWidth > 0)") == [True, True]
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []

@@ -1,25 +1,24 @@
-"""The panels of the figure and of the page."""
+"""The panels of scores and of learning curves, and the style that the figure and the page share."""
 
 import io
 import warnings
-from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
-from gnnbench.report.curves import Band, bands
-from gnnbench.report.ranking import Ranking, baselines
-from gnnbench.report.settings import GROUPS, printable, short_names
-from gnnbench.report.table import Scale
+from gnnbench.report.curves import MeanCurve, MeanCurves, mean_curves
+from gnnbench.report.ranking import Ranking
+from gnnbench.report.spelling import short_names
+from gnnbench.report.table import ScoreFormat
 
 MAX_CURVES = 8
 MAX_SCORES = 12
-MAX_LEVELS = 8  # a numeric setting with more values than this gets a numeric axis
+MAX_BASELINES = 4
+MAX_LABEL_LENGTH = 40
 _STYLE = {
     "text.parse_math": False,  # a dollar sign in a user's text is a dollar sign
     "font.size": 9,
@@ -35,8 +34,8 @@ _STYLE = {
 }
 
 
-def picture(draw: Callable[[Figure], None], width: float, height: float, file_format: str) -> bytes:
-    """The file of a figure that `draw` fills, with sizes in inches."""
+def render(draw: Callable[[Figure], None], width: float, height: float, file_format: str) -> bytes:
+    """Let `draw` fill a figure, sized in inches, and return the content of its file."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(width, height), layout="constrained")
@@ -46,100 +45,101 @@ def picture(draw: Callable[[Figure], None], width: float, height: float, file_fo
     return file.getvalue()
 
 
-def shorten(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"
+def truncate(text: str, length: int = MAX_LABEL_LENGTH) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def label(ranking: Ranking, index: int) -> str:
-    """An entry's settings in a few words."""
-    words = [
-        texts[index] if key == "model" else f"{name}={texts[index]}"
-        for name, (key, texts) in zip(short_names(list(ranking.shown)), ranking.shown.items(), strict=True)
-        if texts[index]
-    ]
-    return shorten(" ".join(words), 40)
+def entry_label(ranking: Ranking, index: int) -> str:
+    """Write an entry's settings in a few words, such as "gat lr=0.01"."""
+    keys = list(ranking.columns)
+    words = []
+    for key, name in zip(keys, short_names(keys), strict=True):
+        value = ranking.columns[key][index]
+        if value:
+            words.append(value if key == "model" else f"{name}={value}")
+    return truncate(" ".join(words))
 
 
 def _ranked_label(ranking: Ranking, index: int) -> str:
-    return f"#{ranking.entries[index].rank or '-'} {label(ranking, index)}"
+    rank = ranking.entries[index].rank or "-"
+    return f"#{rank} {entry_label(ranking, index)}"
 
 
-def draw_band(axes: Axes, band: Band, factor: int, **style: Any) -> None:
-    mean, std = band.mean * factor, band.std * factor
-    axes.plot(band.epochs, mean, linewidth=1.4, marker="o" if len(mean) == 1 else "", **style)
-    axes.fill_between(band.epochs, mean - std, mean + std, color=style["color"], alpha=0.15, linewidth=0)
+def _entry_colour(index: int) -> str:
+    return f"C{index}" if index < MAX_CURVES else "black"
+
+
+def best_curves(ranking: Ranking, count: int = MAX_CURVES) -> list[MeanCurves]:
+    """Read the curves of the first `count` entries. An entry with no curves keeps its place, with an empty dict."""
+    return [mean_curves(entry.runs) for entry in ranking.entries[:count]]
+
+
+def draw_mean_curve(
+    axes: Axes, curve: MeanCurve, *, colour: str, label: str, factor: int = 1, linestyle: str = "-", zorder: float = 2
+) -> None:
+    """Draw the mean times `factor` as a line, in a band of one standard deviation."""
+    mean = curve.mean * factor
+    std = curve.std * factor
+    marker = "o" if len(mean) == 1 else ""  # one point makes no line
+    axes.plot(
+        curve.epochs, mean, color=colour, label=label, linestyle=linestyle, linewidth=1.4, marker=marker, zorder=zorder
+    )
+    axes.fill_between(curve.epochs, mean - std, mean + std, color=colour, alpha=0.15, linewidth=0)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axes.set_xlabel("epoch")
 
 
-def draw_curves(loss: Axes, score: Axes, ranking: Ranking) -> None:
-    """Training loss and validation score of the best configs."""
-    scale = Scale.of(ranking)
-    for index, entry in enumerate(ranking.entries[:MAX_CURVES]):
-        curves = bands(entry.runs)
-        for axes, key, factor in (loss, "loss/train", 1), (score, f"{ranking.job.metric}/val", scale.factor):
-            if key in curves:
-                name, layer = _ranked_label(ranking, index), 2 - index / 100  # the leader on top
-                draw_band(axes, curves[key], factor, color=f"C{index}", label=name, zorder=layer)
-    for axes, title in (loss, "Training loss"), (score, f"Validation {scale.label}"):
-        axes.set_title(title)
-        if not axes.lines:
-            say_no_curves(axes)
+def draw_curves(loss_axes: Axes, score_axes: Axes, ranking: Ranking, curves: list[MeanCurves]) -> None:
+    """Draw the training loss and the validation score from `curves`, which are those of the first entries."""
+    score_format = ScoreFormat.of(ranking)
+    _draw_curve_panel(loss_axes, ranking, curves, "loss/train", factor=1)
+    loss_axes.set_title("Training loss")
+    _draw_curve_panel(score_axes, ranking, curves, f"{ranking.metric}/val", score_format.factor)
+    score_axes.set_title(f"Validation {score_format.label}")
 
 
-def say_no_curves(axes: Axes) -> None:
-    axes.text(0.5, 0.5, "No curves were saved", ha="center", transform=axes.transAxes)
-    axes.set(xticks=[], yticks=[])
+def _draw_curve_panel(axes: Axes, ranking: Ranking, curves: list[MeanCurves], name: str, factor: int) -> None:
+    for index, entry_curves in enumerate(curves):
+        if name in entry_curves:
+            draw_mean_curve(
+                axes,
+                entry_curves[name],
+                colour=_entry_colour(index),
+                label=_ranked_label(ranking, index),
+                factor=factor,
+                zorder=2 - index / 100,  # the leader on top
+            )
+    if not axes.lines:
+        mark_as_without_curves(axes)
+        axes.set_yticks([])
+
+
+def mark_as_without_curves(axes: Axes) -> None:
+    """Say that a panel has no curves. Its y ticks stay, since other panels may share them."""
+    axes.text(0.5, 0.5, "No learning curves", ha="center", transform=axes.transAxes)
+    axes.set_xticks([])
+    axes.grid(False)
 
 
 def draw_scores(axes: Axes, ranking: Ranking) -> None:
-    """Test scores with their intervals, in the colours of `draw_curves`."""
-    scale = Scale.of(ranking)
-    entries = ranking.entries[:MAX_SCORES]
-    labels = [_ranked_label(ranking, index) for index in range(len(entries))]
-    for index, entry in enumerate(entries):
-        colour = f"C{index}" if index < MAX_CURVES else "black"
-        if entry.test:
-            axes.plot(entry.test.mean * scale.factor, index, "o", color=colour)
-            if entry.test.interval:
-                axes.plot(np.array(entry.test.interval) * scale.factor, [index, index], color=colour)
-    for name, _, test in baselines(ranking)[:4]:
-        if test:
-            axes.plot(test.mean * scale.factor, len(labels), "D", color="black", fillstyle="none")
-            labels.append(shorten(name, 40))
+    """Draw the test scores with their intervals, in the colours of the curves, and the baselines below them."""
+    score_format = ScoreFormat.of(ranking)
+    labels = []
+    for index, entry in enumerate(ranking.entries[:MAX_SCORES]):
+        labels.append(_ranked_label(ranking, index))
+        if entry.test is None:
+            continue
+        colour = _entry_colour(index)
+        axes.plot(entry.test.mean * score_format.factor, index, "o", color=colour)
+        if entry.test.interval:
+            ends = np.array(entry.test.interval) * score_format.factor
+            axes.plot(ends, [index, index], color=colour)
+    for baseline in ranking.baselines[:MAX_BASELINES]:
+        if baseline.test is not None:
+            axes.plot(baseline.test * score_format.factor, len(labels), "D", color="black", fillstyle="none")
+            labels.append(truncate(baseline.name))
     axes.set_yticks(range(len(labels)), labels)
-    axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.set_title(f"Test {scale.label}, 95% CI")
+    axes.set_ylim(len(labels) - 0.5, -0.5)  # the leader on top
+    axes.set_title(f"Test {score_format.label}, 95% CI")
     if len(ranking.entries) > MAX_SCORES:
         axes.set_xlabel(f"best {MAX_SCORES} of {len(ranking.entries)} on validation")
-
-
-def draw_effect(axes: Axes, ranking: Ranking, key: str) -> None:
-    """Each config's validation score against one of its settings."""
-    factor = Scale.of(ranking).factor
-    levels, values = defaultdict(list), {}
-    for entry, text in zip(ranking.entries, ranking.shown[key], strict=True):
-        if entry.val and text:
-            levels[text].append(entry.val.mean * factor)
-            values[text] = entry.settings[key]
-    numeric = key not in GROUPS and all(type(value) in (int, float) for value in values.values())
-    order = sorted(levels, key=lambda text: values[text] if numeric else text)
-    dots: dict[str, Any] = {"color": "C0", "linewidths": 0, "zorder": 3}
-    dots |= {"s": 30} if len(ranking.entries) < 50 else {"s": 10, "alpha": 0.4}
-    axes.set_xlabel(shorten(printable(key), 40))
-    if numeric and len(order) > MAX_LEVELS:
-        axes.scatter(*zip(*((values[t], score) for t in order for score in levels[t]), strict=True), **dots)
-        low, middle, high = (values[order[i]] for i in (0, len(order) // 2, -1))
-        if low > 0 and middle < high / 4:  # bunched at the low end, as when drawn on a log scale
-            axes.set_xscale("log")
-            axes.xaxis.set_major_formatter("{x:g}")  # the default is mathtext, which is off
-            axes.xaxis.set_minor_formatter(NullFormatter())
-        return
-    for place, text in enumerate(order):
-        # Spread evenly by the golden ratio: no random state, and no slope from the order of rank.
-        offsets = ((np.arange(len(levels[text])) * 0.618 + 0.5) % 1 - 0.5) * 0.3
-        axes.scatter(place + offsets, levels[text], **dots)
-        axes.hlines(np.mean(levels[text]), place - 0.3, place + 0.3, color="C1", linewidth=1.5, zorder=4)
-    crowded = sum(map(len, order)) > 30
-    names = [shorten(text, 24) for text in order]
-    axes.set_xticks(range(len(order)), names, rotation=40 * crowded, ha="right" if crowded else "center")

@@ -1,32 +1,40 @@
-"""Means, confidence intervals and tests. docs/report.md gives the method."""
+"""Means, confidence intervals and tests. docs/report.md explains the statistics."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 # scipy.stats takes about as long to import as the whole report may.
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr as t_cdf
+from scipy.special import stdtrit as t_quantile
 
-from gnnbench.report.jobs import Outcome
+from gnnbench.report.jobs import RunScores
 
 ALPHA = 0.05
 MIN_RUNS = 3  # two runs give a variance with one degree of freedom, too little to judge by
-_ROUNDING = 1e-7  # scores come from float32: a smaller spread, relative to their size, is none
+RELATIVE_ROUNDING = 1e-7  # scores come from float32: a smaller spread, relative to their size, is none
+
+Procedure = Literal["paired", "Welch", "too few runs", "no spread"]  # the t-test used, or why there was none
 
 
 @dataclass(frozen=True)
-class Summary:
-    n: int
+class MeanScore:
+    """The mean of some runs' scores, and how certain it is."""
+
+    num_runs: int
     mean: float
-    std: float | None  # None for a single value
-    variance: float  # of the mean
+    std: float | None  # None for a single run
+    variance_of_mean: float
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        if self.n < 2:
+        """The confidence interval of the mean, or None for a single run."""
+        if self.num_runs < 2:
             return None
-        half = float(stdtrit(self.n - 1, 1 - ALPHA / 2)) * math.sqrt(self.variance)
-        return self.mean - half, self.mean + half
+        critical_t = float(t_quantile(self.num_runs - 1, 1 - ALPHA / 2))
+        margin = critical_t * math.sqrt(self.variance_of_mean)
+        return self.mean - margin, self.mean + margin
 
 
 @dataclass(frozen=True)
@@ -34,68 +42,99 @@ class Comparison:
     """A config's test score against the leader's."""
 
     difference: float
-    method: str  # "paired" or "Welch"; where there is no p, "too few runs" or "no spread"
+    procedure: Procedure
     p: float | None = None
 
 
-def summarise(scores: Sequence[float | None], overlap: float = 0.0) -> Summary | None:
-    """Of the scores that are defined. `overlap` is Nadeau and Bengio's term for resampled splits."""
+def mean_score(scores: Sequence[float | None], overlap: float = 0.0) -> MeanScore | None:
+    """Average the scores that are defined, if any are. `overlap` widens the variance for resampled splits."""
     values = [score for score in scores if score is not None]
-    n = len(values)
-    if n == 0:
+    count = len(values)
+    if count == 0:
         return None
-    mean = math.fsum(values) / n
-    if n == 1:
-        return Summary(n, mean, None, 0.0)
-    std = math.dist(values, [mean] * n) / math.sqrt(n - 1)
-    return Summary(n, mean, std, std * std * (1 / n + overlap))
+    mean = math.fsum(values) / count
+    if count == 1:
+        return MeanScore(count, mean, std=None, variance_of_mean=0.0)
+    std = math.dist(values, [mean] * count) / math.sqrt(count - 1)
+    return MeanScore(count, mean, std, variance_of_mean=std * std * (1 / count + overlap))
 
 
-def resampled(runs: Sequence[Outcome]) -> bool:
+def splits_differ(runs: Sequence[RunScores]) -> bool:
     return len({run.split for run in runs}) > 1
 
 
-def overlap(runs: Sequence[Outcome]) -> float:
-    """Runs on different splits of one data set share rows, so their scores vary less than new data would."""
-    return math.fsum(run.test_ratio for run in runs) / len(runs) if resampled(runs) else 0.0
+def overlap(runs: Sequence[RunScores]) -> float:
+    """Return Nadeau and Bengio's correction to the variance of a mean, or zero if all runs have one split.
+
+    Runs on different splits of one data set share rows, so their scores vary less than new data would.
+    """
+    if not splits_differ(runs):
+        return 0.0
+    return math.fsum(run.test_ratio for run in runs) / len(runs)
 
 
-def compare(runs: Sequence[Outcome], leader: Sequence[Outcome]) -> Comparison | None:
-    """A two-sided t-test on test scores: paired if at least half of the shorter list has a partner."""
-    ours = {(run.seed, run.split): run.test for run in runs if run.test is not None}
-    theirs = {(run.seed, run.split): run.test for run in leader if run.test is not None}
+def compare(runs: Sequence[RunScores], leader_runs: Sequence[RunScores]) -> Comparison | None:
+    """Do a two-sided t-test on test scores. It is paired if at least half of the smaller side's runs have a partner."""
+    scores = _test_scores(runs)
+    leader_scores = _test_scores(leader_runs)
     # Two configs that each kept to one split, but not the same one, also differ by the draw of the split.
-    a = summarise(list(ours.values()), overlap([*runs, *leader]))
-    b = summarise(list(theirs.values()), overlap([*runs, *leader]))
-    if a is None or b is None:
+    joint_overlap = overlap([*runs, *leader_runs])
+    challenger = mean_score(list(scores.values()), joint_overlap)
+    leader = mean_score(list(leader_scores.values()), joint_overlap)
+    if challenger is None or leader is None:
         return None
-    if min(a.n, b.n) < MIN_RUNS:
-        return Comparison(a.mean - b.mean, "too few runs")
-    noise = _ROUNDING * max(abs(a.mean), abs(b.mean))
-    shared = ours.keys() & theirs.keys()
-    if len(shared) >= max(MIN_RUNS, min(a.n, b.n) / 2):
-        partners = [run for run in runs if (run.seed, run.split) in shared]
-        paired = summarise([ours[key] - theirs[key] for key in sorted(shared)], overlap(partners))
-        assert paired is not None
-        if math.sqrt(paired.variance) <= noise:
-            return Comparison(paired.mean, "no spread")
-        return Comparison(paired.mean, "paired", _p(paired.mean, paired.variance, paired.n - 1))
-    variance = a.variance + b.variance
-    if math.sqrt(variance) <= noise:
-        return Comparison(a.mean - b.mean, "no spread")
-    freedom = 1 / sum((side.variance / variance) ** 2 / (side.n - 1) for side in (a, b))
-    return Comparison(a.mean - b.mean, "Welch", _p(a.mean - b.mean, variance, freedom))
+    fewest_runs = min(challenger.num_runs, leader.num_runs)
+    if fewest_runs < MIN_RUNS:
+        return Comparison(challenger.mean - leader.mean, "too few runs")
+
+    rounding_error = RELATIVE_ROUNDING * max(abs(challenger.mean), abs(leader.mean))
+    shared = scores.keys() & leader_scores.keys()
+    if len(shared) < max(MIN_RUNS, fewest_runs / 2):
+        return _welch_test(challenger, leader, rounding_error)
+    differences = [scores[key] - leader_scores[key] for key in sorted(shared)]
+    paired_runs = [run for run in runs if (run.seed, run.split) in shared]
+    return _paired_test(differences, overlap(paired_runs), rounding_error)
 
 
-def _p(difference: float, variance: float, freedom: float) -> float:
-    return 2 * float(stdtr(freedom, -abs(difference) / math.sqrt(variance)))
+def _test_scores(runs: Sequence[RunScores]) -> dict[tuple[int, str], float]:
+    """Return the test scores that are defined, by seed and split."""
+    return {(run.seed, run.split): run.test for run in runs if run.test is not None}
+
+
+def _paired_test(differences: list[float], overlap: float, rounding_error: float) -> Comparison:
+    difference = mean_score(differences, overlap)
+    assert difference is not None
+    standard_error = math.sqrt(difference.variance_of_mean)
+    if standard_error <= rounding_error:
+        return Comparison(difference.mean, "no spread")
+    p = _two_sided_p(difference.mean / standard_error, difference.num_runs - 1)
+    return Comparison(difference.mean, "paired", p)
+
+
+def _welch_test(challenger: MeanScore, leader: MeanScore, rounding_error: float) -> Comparison:
+    difference = challenger.mean - leader.mean
+    variance = challenger.variance_of_mean + leader.variance_of_mean
+    standard_error = math.sqrt(variance)
+    if standard_error <= rounding_error:
+        return Comparison(difference, "no spread")
+    # The Welch-Satterthwaite equation.
+    terms = [(side.variance_of_mean / variance) ** 2 / (side.num_runs - 1) for side in (challenger, leader)]
+    degrees_of_freedom = 1 / sum(terms)
+    return Comparison(difference, "Welch", _two_sided_p(difference / standard_error, degrees_of_freedom))
+
+
+def _two_sided_p(t: float, degrees_of_freedom: float) -> float:
+    return 2 * float(t_cdf(degrees_of_freedom, -abs(t)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted p-values, in the order given, that bound the chance of any false finding among them."""
+    """Adjust p-values so that they bound the chance of any false finding among them. Their order is kept."""
+    smallest_first = sorted(range(len(p_values)), key=lambda index: p_values[index])
     adjusted = list(p_values)
-    floor = 0.0
-    for step, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        floor = max(floor, min(1.0, (len(p_values) - step) * p_values[index]))
-        adjusted[index] = floor
+    largest_so_far = 0.0
+    for step, index in enumerate(smallest_first):
+        num_remaining = len(p_values) - step
+        scaled = min(1.0, num_remaining * p_values[index])
+        largest_so_far = max(largest_so_far, scaled)
+        adjusted[index] = largest_so_far
     return adjusted

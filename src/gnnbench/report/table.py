@@ -3,11 +3,18 @@
 import math
 from dataclasses import dataclass
 
-from gnnbench.report.jobs import Problem
-from gnnbench.report.ranking import Entry, Ranking, baselines
-from gnnbench.report.settings import GROUPS, printable, short_names
-from gnnbench.report.significance import ALPHA, MIN_RUNS, Summary, resampled
+from gnnbench.report.jobs import BaselineScores
+from gnnbench.report.notes import table_notes
+from gnnbench.report.ranking import Entry, Ranking
+from gnnbench.report.significance import ALPHA
+from gnnbench.report.spelling import printable, short_names
 from gnnbench.runs.folder import lower_is_better
+
+SCORE_HEADINGS = ("runs", "val", "test", "95% CI", "s/run", "vs #1", "p")
+# Single runs have no interval and no p, and a single config has nothing to be compared with.
+DROPPED_IF_EMPTY = ("95% CI", "vs #1", "p")
+SIGNIFICANT_DIGITS = 4  # of scores that are not in percent
+MAX_FIXED_POINT = 1e9  # larger scores get an exponent
 
 
 @dataclass(frozen=True)
@@ -17,142 +24,126 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
-    """Plain text, for each format to escape. The columns are the rank, the settings, then numbers."""
+class RankingTable:
+    """Plain text, for each format to escape. The columns are the rank, the settings, then the scores."""
 
     title: str
     header: list[str]
-    settings: range  # which columns they are
+    setting_columns: range
     rows: list[list[Cell]]
-    baselines: list[list[Cell]]
+    baseline_rows: list[list[Cell]]
     notes: list[str]
 
 
 @dataclass(frozen=True)
-class Scale:
+class ScoreFormat:
     """How to write one ranking's scores."""
 
-    factor: int
+    factor: int  # 100 for percent
     decimals: int
     label: str
 
     @classmethod
-    def of(cls, ranking: Ranking) -> "Scale":
-        metric = printable(ranking.job.metric)
-        if not lower_is_better(metric) and metric != "r2":
-            return cls(100, 1, f"{metric} (%)")
-        best = ranking.entries[0].test or ranking.entries[0].val
-        size = abs(best.mean) if best and best.mean and metric != "r2" else 1
-        return cls(1, max(0, 3 - math.floor(math.log10(size))), metric)
+    def of(cls, ranking: Ranking) -> "ScoreFormat":
+        metric = printable(ranking.metric)
+        if metric == "r2":
+            return cls(factor=1, decimals=3, label=metric)
+        if not lower_is_better(metric):
+            return cls(factor=100, decimals=1, label=f"{metric} (%)")
+        # An error is in the units of the data, so the leader's sets the number of decimals.
+        leader = ranking.entries[0]
+        error = leader.test or leader.val
+        magnitude = math.floor(math.log10(abs(error.mean))) if error and error.mean else 0
+        return cls(factor=1, decimals=max(0, SIGNIFICANT_DIGITS - 1 - magnitude), label=metric)
 
-    def write(self, score: float, sign: str = "") -> str:
+    def write(self, score: float, *, signed: bool = False) -> str:
         scaled = score * self.factor
-        return f"{scaled:{sign}z.{self.decimals}f}" if abs(scaled) < 1e9 else f"{scaled:{sign}.2e}"
+        sign = "+" if signed else ""
+        if abs(scaled) < MAX_FIXED_POINT:
+            return f"{scaled:{sign}z.{self.decimals}f}"
+        return f"{scaled:{sign}.2e}"
 
-    def mean(self, summary: Summary | None) -> Cell:
-        return Cell(self.write(summary.mean), summary.mean) if summary else Cell("-")
+    def cell(self, score: float | None) -> Cell:
+        return Cell("-") if score is None else Cell(self.write(score), score)
 
 
-def tabulate(ranking: Ranking) -> Table:
-    scale = Scale.of(ranking)
+def tabulate(ranking: Ranking) -> RankingTable:
+    score_format = ScoreFormat.of(ranking)
+    score_cells = [_score_cells(entry, score_format) for entry in ranking.entries]
+    headings = []
+    for heading in SCORE_HEADINGS:
+        has_values = any(cells[heading].value is not None for cells in score_cells)
+        if has_values or heading not in DROPPED_IF_EMPTY:
+            headings.append(heading)
+
     rows = []
     for index, entry in enumerate(ranking.entries):
-        settings = [Cell(texts[index], _number(entry.settings.get(k))) for k, texts in ranking.shown.items()]
-        rows.append([Cell(str(entry.rank or "-"), entry.rank), *settings, *_scores(entry, scale)])
-    header = ["#", *short_names(list(ranking.shown)), "runs", "val", "test", "95% CI", "s/run", "vs #1", "p"]
-    gap = [Cell()] * len(ranking.shown)
-    footer = [
-        [Cell(), Cell(name), *gap, scale.mean(val), scale.mean(test), *[Cell()] * 4]
-        for name, val, test in baselines(ranking)
-    ]
-    # Single runs have no interval and no p, and a single config has nothing to be compared with.
-    kept = [i for i in range(len(header)) if i <= len(gap) + 3 or any(row[i].value is not None for row in rows)]
-    return Table(
-        title=f"{ranking.title}: {scale.label}",
-        header=[header[i] for i in kept],
-        settings=range(1, 1 + len(ranking.shown)),
-        rows=[[row[i] for i in kept] for row in rows],
-        baselines=[[row[i] for i in kept] for row in footer],
-        notes=_verdict(ranking) + _caveats(ranking) + ["Rows with no rank are baselines."] * bool(footer),
+        rank = Cell(str(entry.rank or "-"), entry.rank)
+        settings = [Cell(texts[index], as_number(entry.config.get(key))) for key, texts in ranking.columns.items()]
+        scores = [score_cells[index][heading] for heading in headings]
+        rows.append([rank, *settings, *scores])
+
+    num_settings = len(ranking.columns)
+    return RankingTable(
+        title=f"{ranking.title}: {score_format.label}",
+        header=["#", *short_names(list(ranking.columns)), *headings],
+        setting_columns=range(1, 1 + num_settings),
+        rows=rows,
+        baseline_rows=[_baseline_row(baseline, num_settings, headings, score_format) for baseline in ranking.baselines],
+        notes=table_notes(ranking),
     )
 
 
-def describe(problem: Problem) -> str:
-    return printable(f"{problem.status}: {problem.name} in {problem.path}: {problem.reason}")
+def as_number(value: object) -> float | None:
+    """Return a setting's value if it is a number. True and False do not count as numbers."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value
+    return None
 
 
-def _number(value: object) -> float | None:
-    return value if isinstance(value, int | float) and not isinstance(value, bool) else None
+def _score_cells(entry: Entry, score_format: ScoreFormat) -> dict[str, Cell]:
+    """Return an entry's cell under each of SCORE_HEADINGS."""
+    cells = {
+        "runs": Cell(str(len(entry.runs)), len(entry.runs)),
+        "val": score_format.cell(entry.val.mean if entry.val else None),
+        "test": score_format.cell(entry.test.mean if entry.test else None),
+        "95% CI": Cell("-"),
+        "s/run": _seconds_cell(entry.seconds_per_run),
+        "vs #1": Cell(),
+        "p": Cell(),
+    }
+    test = entry.test
+    interval = test.interval if test else None
+    if test and test.std is not None and interval:
+        low, high = interval
+        cells["test"] = Cell(f"{score_format.write(test.mean)} ± {score_format.write(test.std)}", test.mean)
+        cells["95% CI"] = Cell(f"{score_format.write(low)}, {score_format.write(high)}", low)
+    comparison = entry.versus_leader
+    if comparison:
+        cells["vs #1"] = Cell(score_format.write(comparison.difference, signed=True), comparison.difference)
+        cells["p"] = _p_cell(comparison.p)
+    return cells
 
 
-def _scores(entry: Entry, scale: Scale) -> list[Cell]:
-    test, interval, difference, p = scale.mean(entry.test), Cell("-"), Cell(), Cell()
-    if entry.test and entry.test.std is not None and (ends := entry.test.interval):
-        test = Cell(f"{test.text} ± {scale.write(entry.test.std)}", test.value)
-        interval = Cell(f"{scale.write(ends[0])}, {scale.write(ends[1])}", ends[0])
-    if versus := entry.versus:
-        difference = Cell(scale.write(versus.difference, "+"), versus.difference)
-        p = Cell("-")
-        if versus.p is not None:
-            digits = "<0.001" if versus.p < 0.001 else f"{versus.p:.3f}"
-            p = Cell(digits + ("*" if versus.p < ALPHA else ""), versus.p)
-    seconds = Cell(f"{entry.seconds:.{2 if entry.seconds < 10 else 0}f}", entry.seconds)
-    runs = Cell(str(len(entry.runs)), len(entry.runs))
-    return [runs, scale.mean(entry.val), test, interval, seconds, difference, p]
+def _seconds_cell(seconds: float) -> Cell:
+    text = f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}"
+    return Cell(text, seconds)
 
 
-def _verdict(ranking: Ranking) -> list[str]:
-    """Whether the leader's test score really differs from the others'."""
-    if not ranking.entries[0].rank:
-        return ["No config has a validation score, so none is ranked or compared."]
-    comparisons = [entry.versus for entry in ranking.entries if entry.versus]
-    tested = [(c.difference, c.p) for c in comparisons if c.p is not None]
-    methods = [comparison.method for comparison in comparisons]
-    lower = lower_is_better(ranking.job.metric)
-    notes = []
-    if len(ranking.entries) > 1:
-        notes.append(f"Ranked on validation, {'lowest' if lower else 'highest'} first.")
-    if tested:
-        found = [difference for difference, p in tested if p < ALPHA]
-        better = sum((difference < 0) == lower for difference in found)
-        counts = {
-            "better than": len(found) - better,
-            "worse than": better,
-            "not shown to differ from": len(tested) - len(found),
-        }
-        parts = " and ".join(f"{words} {count}" for words, count in counts.items() if count)
-        names = {"paired": "paired t-test", "Welch": "Welch's t-test on unshared seeds"}
-        how = " or ".join(name for method, name in names.items() if method in methods)
-        notes.append(f"On test, #1 is {parts} of the others (*: p < {ALPHA}, {how}, Holm-corrected).")
-    if count := methods.count("too few runs"):
-        notes.append(
-            f"Too few runs to tell whether #1 differs from {count} of the others: "
-            f"each side needs {MIN_RUNS}. Try runs=10."
-        )
-    if count := methods.count("no spread"):
-        notes.append(f"No test against {count} of the others: the difference is the same in every run.")
-    return notes
+def _p_cell(p: float | None) -> Cell:
+    if p is None:
+        return Cell("-")
+    text = "<0.001" if p < 0.001 else f"{p:.3f}"
+    if p < ALPHA:
+        text += "*"
+    return Cell(text, p)
 
 
-def _caveats(ranking: Ranking) -> list[str]:
-    runs = [run for entry in ranking.entries for run in entry.runs]
-    notes = []
-    if any(len(entry.runs) > 1 for entry in ranking.entries):
-        if not resampled(runs):
-            cause = "Runs share one split, so intervals and tests cover only the luck of the seed."
-        elif all(run.test_ratio for run in runs):
-            cause = "Splits differ and overlap, so intervals and tests are widened (Nadeau-Bengio)."
-        else:
-            cause = "Splits differ and overlap, and their sizes are unknown: intervals and p are too small."
-        notes.append(f"± is the standard deviation. {cause}")
-    if count := sum(run.val is None or run.test is None for run in runs):
-        notes.append(f"Undefined scores are left out of the means: {count} of {len(runs)} runs have one.")
-    if ranking.repeats:
-        notes.append(f"Runs that repeat a config and seed count once: {ranking.repeats} left out.")
-    if implied := [key for key in ranking.implied if not key.endswith("_")]:
-        # A model's own keys are no surprise, so the others are named first.
-        implied.sort(key=lambda key: key.partition(".")[0] in ranking.shown)
-        more = f" and {len(implied) - 3} more" if len(implied) > 3 else ""
-        groups = " and ".join(key for key in ranking.shown if key in GROUPS)
-        notes.append(printable(f"Also changing with the {groups}: {', '.join(implied[:3])}{more}."))
-    return notes
+def _baseline_row(
+    baseline: BaselineScores, num_settings: int, headings: list[str], score_format: ScoreFormat
+) -> list[Cell]:
+    """A baseline has no rank, and its name stands in the first column of settings."""
+    other_settings = [Cell()] * (num_settings - 1)
+    cells = {"val": score_format.cell(baseline.val), "test": score_format.cell(baseline.test)}
+    scores = [cells.get(heading, Cell()) for heading in headings]
+    return [Cell(), Cell(baseline.name), *other_settings, *scores]
