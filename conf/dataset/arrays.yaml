@@ -1,4 +1,4 @@
-# A folder of .npy files. The features stay on disk.
-_target_: gnnbench.data.arrays.arrays
-folder: ???
-directed: false
+# A folder of .npy files. The options are those of `ArraySettings`.
+defaults:
+  - /settings/dataset/array
+  - _self_

@@ -1,7 +1,9 @@
 # @package _global_
+defaults:
+  - /settings/dataset/planetoid
+  - optional default_split: public
+  - _self_
+  - override /features: normalized
+
 dataset:
-  _target_: gnnbench.data.planetoid.planetoid
   name: Cora
-normalize_features: true
-usual:
-  node: {split: public}

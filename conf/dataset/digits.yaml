@@ -1,5 +1,5 @@
 # @package _global_
-dataset:
-  _target_: gnnbench.data.collections.digits
-usual:
-  task: graph
+defaults:
+  - /settings/dataset/digit
+  - _self_
+  - override /task: graph

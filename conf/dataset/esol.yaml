@@ -1,6 +1,8 @@
 # @package _global_
+defaults:
+  - /settings/dataset/molecule
+  - _self_
+  - override /task: graph
+
 dataset:
-  _target_: gnnbench.data.collections.molecules
   name: ESOL
-usual:
-  task: graph

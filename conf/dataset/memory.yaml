@@ -1,2 +1,4 @@
 # Data that was passed to gnnbench.train in Python.
-_target_: gnnbench.data.pyg.not_stored
+defaults:
+  - /settings/dataset/memory
+  - _self_

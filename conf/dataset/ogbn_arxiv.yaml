@@ -1,8 +1,10 @@
 # @package _global_
+defaults:
+  - /settings/dataset/ogb
+  - optional default_split: public
+  - _self_
+
 dataset:
-  _target_: gnnbench.data.ogb.ogb
   name: ogbn_arxiv
   split: time
   url: https://snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip
-usual:
-  node: {split: public}

@@ -1,8 +1,10 @@
 # @package _global_
+defaults:
+  - /settings/dataset/ogb
+  - optional default_split: public
+  - _self_
+
 dataset:
-  _target_: gnnbench.data.ogb.ogb
   name: ogbn_products
   split: sales_ranking
   url: https://snap.stanford.edu/ogb/data/nodeproppred/products.zip
-usual:
-  node: {split: public}

@@ -1,6 +1,8 @@
 # @package _global_
+defaults:
+  - optional default_split: per_class
+  - _self_
+
 dataset:
   _target_: torch_geometric.datasets.Amazon
   name: Photo
-usual:
-  node: {split: per_class}

@@ -1,4 +1,3 @@
-_target_: gnnbench.data.synthetic.chains
-num_chains: 40
-length: 10
-seed: 0
+defaults:
+  - /settings/dataset/synthetic_chain
+  - _self_

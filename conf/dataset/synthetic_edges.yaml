@@ -1,7 +1,5 @@
 # @package _global_
-dataset:
-  _target_: gnnbench.data.synthetic.edges
-  num_nodes: 300
-  seed: 0
-usual:
-  task: edge
+defaults:
+  - /settings/dataset/synthetic_edge
+  - _self_
+  - override /task: edge

@@ -1,9 +1,8 @@
 # @package _global_
-dataset:
-  _target_: gnnbench.data.synthetic.graphs
-  num_graphs: 200
-  seed: 0
+defaults:
+  - /settings/dataset/synthetic_graph
+  - _self_
+  - override /task: graph
+
 split:
   safeguards: false # only twelve of its graphs differ
-usual:
-  task: graph

@@ -1,8 +1,6 @@
 # @package _global_
 # Any set of the TU collection: dataset=tu dataset.name=DD
-dataset:
-  _target_: gnnbench.data.collections.tu
-  name: ???
-  attributes: false # real-valued features, beside the one-hot labels
-usual:
-  task: graph
+defaults:
+  - /settings/dataset/tu
+  - _self_
+  - override /task: graph

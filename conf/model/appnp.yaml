@@ -2,13 +2,11 @@
 # Gasteiger et al. 2019.
 defaults:
   - stack
+  - /settings/model/propagated
   - _self_
-  - optional for_task@_global_: ${task}
+  - optional for_task@_global_: ${gnnbench.chosen:task}
 
 model:
-  _target_: gnnbench.models.spectral.Propagated
-  hops: 10
-  alpha: 0.1
   conv:
     _target_: torch_geometric.nn.Linear
     weight_initializer: glorot

@@ -1,6 +1,10 @@
 # @package _global_
 # Kipf and Welling 2016.
-defaults: [gcn, _self_]
+defaults:
+  - optional default_task: link
+  - gcn
+  - for_task/link
+  - _self_
 
 model:
   conv: {bias: false}
@@ -8,10 +12,9 @@ model:
 normalize_features: false
 optimizer:
   lr: 0.005 # better on validation than the paper's 0.01
-usual:
-  task: link
+task:
   channels: 16
   self_pairs: true
-fits:
+only_for:
   tasks: [link]
   because: an auto-encoder learns to give back the links. Use model=gcn for the same encoder

@@ -17,8 +17,8 @@ trainer:
   epochs: 2000
   patience: 200
   select: loss
-usual:
-  consistency: 1.0
-fits:
+task:
+  consistency: {weight: 1.0}
+only_for:
   tasks: [node]
   because: its consistency loss compares the classes of nodes

@@ -1,9 +1,11 @@
 # @package _global_
-defaults: [stack, _self_]
+defaults:
+  - stack
+  - /settings/model/stgnn
+  - optional default_task: forecast
+  - _self_
 
 model:
-  _target_: gnnbench.models.stgnn.STGNN
-  temporal: conv # gru
   conv:
     _target_: torch_geometric.nn.GCNConv
   hidden_channels: 32
@@ -16,8 +18,6 @@ optimizer:
 trainer:
   epochs: 60
   patience: 15
-usual:
-  task: forecast
-fits:
+only_for:
   tasks: [forecast]
   because: it reads windows of a time series

@@ -1,7 +1,6 @@
 _target_: torch.optim.Adam
 lr: 0.01
 weight_decay: 5e-4
-inner_weight_decay: null # for the convs that do not read the input features; null is the same
 betas: [0.9, 0.999]
 eps: 1e-8
 fused: ${fast}

@@ -1,5 +1,4 @@
 _target_: torch.optim.SGD
 lr: 0.01
 weight_decay: 5e-4
-inner_weight_decay: null
 momentum: 0.9

@@ -1,3 +1,3 @@
-_target_: gnnbench.tasks.edge.EdgeTask
-channels: ${usual.channels} # of the node states that the head reads
-head: mlp # dot
+# The options are those of `EdgeSettings`.
+# config.yaml lists their defaults earlier, so that a model can change them.
+{}

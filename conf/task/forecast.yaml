@@ -1,3 +1,3 @@
-_target_: gnnbench.tasks.forecast.ForecastTask
-window: 12 # steps in
-horizon: 3 # steps out
+# The options are those of `ForecastSettings`.
+# config.yaml lists their defaults earlier, so that a model can change them.
+{}

@@ -1,5 +1,3 @@
-_target_: gnnbench.tasks.graph.GraphTask
-channels: ${usual.channels} # of the node states that are pooled
-pool: sum # mean, max, hierarchical
-stages: 2 # of hierarchical pooling
-dropout: 0.0 # in the MLP after pooling
+# The options are those of `GraphSettings`.
+# config.yaml lists their defaults earlier, so that a model can change them.
+{}

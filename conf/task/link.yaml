@@ -1,4 +1,3 @@
-_target_: gnnbench.tasks.link.LinkTask
-channels: ${usual.channels} # of the node states that the head reads
-head: auto # dot, or mlp on a directed graph
-self_pairs: ${usual.self_pairs} # also train on each node with itself as a link
+# The options are those of `LinkSettings`.
+# config.yaml lists their defaults earlier, so that a model can change them.
+{}

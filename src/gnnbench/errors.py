@@ -8,6 +8,10 @@ class UserError(Exception):
     """A problem that the user can mend. The message names the cause and the fix."""
 
 
+class MissingSetting(UserError):
+    """The config is sound so far, but a setting that has no default still needs a value."""
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest of `known`; empty if none is near."""
     by_lower_case = {name.lower(): name for name in known}

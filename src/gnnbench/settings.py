@@ -52,7 +52,6 @@ class Component(Settings):
     model_config = ConfigDict(extra="allow")
 
     target: ClassVar[str] = ""  # set by each of gnnbench's own components
-    familiar_options: ClassVar[dict[str, Any]] = {}  # the types of options that other people's targets often have
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -63,6 +62,11 @@ class Component(Settings):
     def config_keys(cls) -> dict[str, str]:
         """Each field's key in a config, which is its name unless it has an alias."""
         return {name: field.alias or name for name, field in cls.model_fields.items()}
+
+    @classmethod
+    def familiar_options(cls, target: str) -> Tree:
+        """The types of some options that a target with no settings class may have, so that they can be checked."""
+        return {}
 
     @property
     def target_name(self) -> str:
@@ -100,9 +104,10 @@ class Component(Settings):
     @classmethod
     def _checked(cls, section: Tree) -> Tree:
         """Check the familiar options that the section has. Their values stay as they were typed."""
-        present = tuple(key for key in cls.familiar_options if key in section)
+        target = section["_target_"]
+        present = tuple(key for key in cls.familiar_options(target) if key in section)
         if present:
-            _checker(cls, present).model_validate({key: section[key] for key in present})
+            _checker(cls, target, present).model_validate({key: section[key] for key in present})
         return section
 
     @model_serializer(mode="wrap")
@@ -113,8 +118,8 @@ class Component(Settings):
 
 
 @cache
-def _checker(component: type[Component], keys: tuple[str, ...]) -> type[Settings]:
-    fields: dict[str, Any] = {key: (component.familiar_options[key], ...) for key in keys}
+def _checker(component: type[Component], target: str, keys: tuple[str, ...]) -> type[Settings]:
+    fields: dict[str, Any] = {key: (component.familiar_options(target)[key], ...) for key in keys}
     return create_model("FamiliarOptions", __base__=Settings, **fields)
 
 

@@ -9,7 +9,9 @@ from typing import Any
 import pytest
 import yaml
 
-from gnnbench.runs.folder import FORMAT, JobFolder, write_json
+from gnnbench.runs.folder import FORMAT
+from gnnbench.runs.folder import JobFolder
+from gnnbench.runs.files import write_json
 
 Scores = Sequence[float | None]
 

@@ -12,7 +12,7 @@ Other commands, each with its own --help: inspect, predict, report, resume, repr
 import argparse
 import tempfile
 import textwrap
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from gnnbench.config.compose import COMPOSITION_ERRORS, GROUPS, Composer
 from gnnbench.config.defaults import USE_OUR_RUNTIME
 from gnnbench.config.overrides import expand, first_value, is_sweep, key_of, literal, parse, refuse_sweeps
 from gnnbench.config.search import ConfigSearch
-from gnnbench.errors import UserError
+from gnnbench.errors import MissingSetting, UserError
 from gnnbench.machine import torchrun_place
 from gnnbench.runs.folder import is_job
 
@@ -47,7 +47,8 @@ def main(arguments: list[str]) -> None:
         _print_jobs(composer, overrides)
         return
     if args.cfg == "job":
-        composer.compose(overrides)  # Hydra would print a config with mistakes in it
+        with suppress(MissingSetting):
+            composer.compose(overrides)  # Hydra would print a config with mistakes in it
     flags = _hydra_flags(args, is_multirun)
     try:
         with ExitStack() as stack:
@@ -65,7 +66,9 @@ def _parser() -> argparse.ArgumentParser:
     add_overrides(parser)
     parser.add_argument("--multirun", "-m", action="store_true", help="sweep over the values that have commas")
     parser.add_argument("--run", "-r", action="store_true", help="run one job, which is the default")
-    parser.add_argument("--config-path", "-cp", type=Path, metavar="DIR", help="the primary config's folder, or a job's")
+    parser.add_argument(
+        "--config-path", "-cp", type=Path, metavar="DIR", help="the primary config's folder, or a job's"
+    )
     parser.add_argument("--config-name", "-cn", default="config", metavar="NAME", help="the primary config's name")
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"], help="print the settings, and stop")
     parser.add_argument("--resolve", action="store_true", help="with --cfg: resolve interpolations")

@@ -39,6 +39,7 @@ def register() -> None:
     for section, components in OPTIONS_OF_LISTS.items():
         job[section] = {name: defaults_of(component) for name, component in components.items()}
     store.store("job", job, group="settings", package="_global_", provider="gnnbench")
+    store.store("empty", {}, group="settings", package="_global_", provider="gnnbench")
     store.store("tune", defaults_of(TuneSettings), group="settings", package="tune", provider="gnnbench")
     for section, base in SECTIONS.items():
         for component in COMPONENTS.values():
@@ -50,6 +51,7 @@ def register() -> None:
     OmegaConf.register_new_resolver("gnnbench.chosen", _chosen, replace=True)
     OmegaConf.register_new_resolver("gnnbench.own_optimizer", _own_optimizer, replace=True)
     OmegaConf.register_new_resolver("gnnbench.new_folder", _new_folder, replace=True, use_cache=True)
+    OmegaConf.register_new_resolver("gnnbench.title", _title, replace=True)
     OmegaConf.register_new_resolver("gnnbench.job_name", _job_name, replace=True)
 
 
@@ -58,7 +60,7 @@ def defaults_of(settings: type[Settings]) -> Tree:
     tree: Tree = {"_target_": settings.target} if issubclass(settings, Component) and settings.target else {}
     for name, field in settings.model_fields.items():
         default = MISSING if field.is_required() else field.get_default(call_default_factory=True)
-        tree[name] = default.model_dump() if isinstance(default, Settings) else default
+        tree[field.alias or name] = default.model_dump() if isinstance(default, Settings) else default
     return tree
 
 
@@ -74,21 +76,30 @@ def _chosen(group: str, *, _root_: DictConfig) -> str:
     defaults = TASKS.get(task, TaskSettings).defaults
     # A data set's own split is of its nodes, so other tasks do without it.
     split_of_nodes = choices.get("dataset/default_split") if TASKS.get(task, TaskSettings).labels_on == "node" else None
-    usual = {"task": task, "model": defaults.model, "loader": defaults.loader, "split": split_of_nodes or defaults.split}
+    usual = {
+        "task": task,
+        "model": defaults.model,
+        "loader": defaults.loader,
+        "split": split_of_nodes or defaults.split,
+    }
     return choices.get(group) or usual[group]
 
 
 def _own_optimizer(*, _root_: DictConfig) -> str:
-    """In a defaults list: the chosen optimizer if its file is the user's own, and otherwise a name of no file."""
+    """In a defaults list: the chosen optimizer if its file is the user's own, and otherwise an empty config."""
     name = _root_.get("optimizer")
     is_replaced = any((folder / f"optimizer/{name}.yaml").exists() for folder in active_search().folders)
-    return str(name) if is_replaced or name not in SHIPPED_OPTIMIZERS else "none"
+    return f"optimizer/{name}" if is_replaced or name not in (None, *SHIPPED_OPTIMIZERS) else "settings/empty"
 
 
-def _new_folder(title: str = "", *, _root_: DictConfig) -> str:
-    """A free name under `output_dir`. With no title, it is named by the data set and the model."""
+def _new_folder(output_dir: object, title: str) -> str:
+    return str(free_name(str(output_dir), title))
+
+
+def _title(*, _root_: DictConfig) -> str:
+    """Such as `cora_gat`. A saved config has the names, and any other has Hydra's choices."""
     names = _root_.get("names") or _root_.hydra.runtime.choices
-    return str(free_name(str(_root_.output_dir), title or f"{names.get('dataset')}_{names.get('model')}"))
+    return f"{names.get('dataset')}_{names.get('model')}"
 
 
 def _job_name(*, _root_: DictConfig) -> str:

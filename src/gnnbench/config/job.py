@@ -130,6 +130,14 @@ class JobConfig(JobOptions):
         """An option that is newer than the folder takes its default."""
         return cls.from_tree(job.stored_config())
 
+    @staticmethod
+    def check_model_suits_task(tree: Tree) -> None:
+        """This comes before the rest, because such a model may have set options that another task lacks."""
+        model, task = tree["names"]["model"], tree["names"]["task"]
+        only_for = tree.get("only_for")
+        if only_for and task not in only_for["tasks"]:
+            raise UserError(f"model={model} does not fit task={task}: {only_for['because']}.")
+
     def as_tree(self) -> Tree:
         """The form that is stored. `cwd` comes last, so that a file that was cut short can be told."""
         tree = self.model_dump(exclude=None if self.model.is_network else set(NETWORK_SECTIONS))
@@ -159,8 +167,6 @@ class JobConfig(JobOptions):
     @model_validator(mode="after")
     def _check_the_parts_fit(self) -> Self:
         task = self.names.task
-        if self.only_for and task not in self.only_for.tasks:
-            raise UserError(f"model={self.names.model} does not fit task={task}: {self.only_for.because}.")
         if self.task.is_temporal and not self.model.is_temporal and not self.only_for:
             raise UserError(
                 f"model={self.names.model} does not fit task={task}: it has no network over time. "

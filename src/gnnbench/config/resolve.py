@@ -13,7 +13,7 @@ from gnnbench.config.defaults import OPTIONS_OF_LISTS, defaults_of
 from gnnbench.config.job import NETWORK_SECTIONS, JobConfig, JobOptions, Names
 from gnnbench.config.messages import suggest_key
 from gnnbench.config.overrides import key_of, parse
-from gnnbench.errors import UserError, did_you_mean
+from gnnbench.errors import MissingSetting, UserError, did_you_mean
 from gnnbench.runs.migrations import FORMAT
 from gnnbench.runs.settings import flatten
 from gnnbench.settings import Tree
@@ -31,7 +31,7 @@ def resolve(composed: DictConfig, choices: Mapping[str, str | None], overrides: 
     try:
         tree = cast(Tree, OmegaConf.to_container(composed, resolve=True, throw_on_missing=True))
     except MissingMandatoryValue as error:
-        raise UserError(f"{error.full_key} needs a value.") from error
+        raise MissingSetting(f"{error.full_key} needs a value.") from error
     except OmegaConfBaseException as error:
         raise UserError(f"Cannot compose the config: {error}") from error
 
@@ -44,6 +44,7 @@ def resolve(composed: DictConfig, choices: Mapping[str, str | None], overrides: 
     for key, section in LISTS.items():
         tree[section] = _options_of_listed(key, tree.get(key, []), tree.get(section, {}))
 
+    JobConfig.check_model_suits_task(tree)
     config = JobConfig.from_tree(tree | {"format": FORMAT, "cwd": str(cwd)})
     return _completed(config).with_absolute_paths(cwd)
 
@@ -132,7 +133,9 @@ def _completed(config: JobConfig) -> JobConfig:
         shares = {"val": config.split.val or defaults.val_share, "test": config.split.test or defaults.test_share}
         config = config.changed(split=config.split.model_copy(update=shares))
     if not config.model.is_network:
-        config = config.changed(names=config.names.model_copy(update=dict.fromkeys(("optimizer", "scheduler", "loader"))))
+        config = config.changed(
+            names=config.names.model_copy(update=dict.fromkeys(("optimizer", "scheduler", "loader")))
+        )
     return config.with_fixed_threads() if config.runs > 1 else config
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from gnnbench.errors import UserError
+from gnnbench.errors import MissingSetting, UserError
 from gnnbench.settings import Component, Count, NonNegative, Seed, Share
 
 Level = Literal["node", "edge", "graph"]
@@ -90,8 +90,11 @@ class FileSettings(DataSettings):
 
     @model_validator(mode="after")
     def _check_one_source_of_edges(self) -> Self:
-        if (self.edges is None) == (self.graph is None):
-            raise UserError("Give either dataset.edges=FILE (a table) or dataset.graph=FILE (a graph file).")
+        advice = "Give either dataset.edges=FILE (a table) or dataset.graph=FILE (a graph file)."
+        if self.edges is None and self.graph is None:
+            raise MissingSetting(advice)
+        if self.edges is not None and self.graph is not None:
+            raise UserError(advice)
         return self
 
     def with_absolute_paths(self, cwd: Path) -> Self:

@@ -18,7 +18,7 @@ from gnnbench.tasks.features import Fitted
 from gnnbench.tasks.options import TaskOptions
 from gnnbench.tasks.task import Task
 from gnnbench.transforms.pipeline import apply
-from gnnbench.transforms.settings import TRANSFORMS
+from gnnbench.transforms.settings import NormalizeSettings
 
 
 def dataset(config: JobConfig, encoding: Tree | None = None) -> Dataset:
@@ -60,7 +60,7 @@ def task(config: JobConfig, data: Dataset, seed: int, fitted: Fitted | None = No
     """`fitted` replays a trained run's preprocessing. Without `hold_out`, the data is not split."""
     transforms = [config.transform[name] for name in config.transforms]
     if config.normalize_features:
-        transforms.insert(0, TRANSFORMS["normalize"]())
+        transforms.insert(0, NormalizeSettings())
     options = TaskOptions(
         seed=seed,
         split=config.split if hold_out else None,

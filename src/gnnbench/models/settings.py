@@ -1,11 +1,11 @@
 """The options of each model, with their types, ranges and defaults."""
 
-from typing import Any, Literal, Self
+from typing import ClassVar, Literal, Self
 
-from pydantic import ConfigDict, model_validator
+from pydantic import model_validator
 
 from gnnbench.errors import UserError
-from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Settings, Share, Whole
+from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Share, Tree, Whole
 
 Norm = Literal["batch", "layer", None]  # of the states
 Normalization = Literal["sym", "row", None]  # of the adjacency matrix
@@ -16,48 +16,18 @@ UpdateOrder = Literal["none", "nodes_first", "edges_first", "weave"]
 TYPICAL_WIDTH = 64
 TYPICAL_DEPTH = 2
 
-ABSENT: Any = None  # a default that is never checked or read
-
-
-class _Ranges(Settings):
-    """Checks those of a section's options that it has a field for. Their defaults are the target's own."""
-
-    model_config = ConfigDict(extra="ignore")
-
-
-class _AnyModelRanges(_Ranges):
-    hidden_channels: Count = ABSENT
-    num_layers: Count = ABSENT
-    heads: Count = ABSENT
-    dropout: Rate = ABSENT
-
-
-class _AnyConvRanges(_Ranges):
-    """Options that mean the same in every conv, whoever wrote it."""
-
-    heads: Count = ABSENT
-    K: Count = ABSENT
-    dropout: Rate = ABSENT
-    node_dropout: Rate = ABSENT
-    negative_slope: NonNegative = ABSENT
-
-
-class _OwnConvRanges(_AnyConvRanges):
-    """Options of gnnbench's convs. Someone else's conv may give a name such as `norm` another meaning."""
-
-    add_self_loops: bool = ABSENT
-    bias: bool = ABSENT
-    improved: bool = ABSENT
-    normalize: bool = ABSENT
-    project: bool = ABSENT
-    root_weight: bool = ABSENT
-    train_eps: bool = ABSENT
-    hops: Count = ABSENT
-    degree: Whole = ABSENT
-    alpha: Share = ABSENT
-    theta: Positive = ABSENT
-    norm: Norm = ABSENT
-    normalization: Normalization = ABSENT
+# Options that mean the same in every conv, whoever wrote it.
+ANY_CONV_OPTIONS = {"heads": Count, "K": Count, "dropout": Rate, "node_dropout": Rate, "negative_slope": NonNegative}
+# Options of gnnbench's convs. Someone else's conv may give a name such as `norm` another meaning.
+OWN_CONV_OPTIONS = {
+    **dict.fromkeys(("add_self_loops", "bias", "improved", "normalize", "project", "root_weight", "train_eps"), bool),
+    "hops": Count,
+    "degree": Whole,
+    "alpha": Share,
+    "theta": Positive,
+    "norm": Norm,
+    "normalization": Normalization,
+}
 
 
 class ConvSettings(Component):
@@ -75,16 +45,17 @@ class ConvSettings(Component):
             return self.heads
         return 1
 
-    @model_validator(mode="after")
-    def _check_ranges(self) -> Self:
-        is_own = self.target_name.startswith(("gnnbench.", "torch."))
-        ranges = _OwnConvRanges if is_own else _AnyConvRanges
-        ranges.model_validate(self.other_options)
-        return self
+    @classmethod
+    def familiar_options(cls, target: str) -> Tree:
+        return ANY_CONV_OPTIONS | OWN_CONV_OPTIONS if target.startswith("gnnbench.") else ANY_CONV_OPTIONS
 
 
 class ModelSettings(Component):
     """The base of the classes below, and the settings of someone else's model."""
+
+    is_network: ClassVar[bool] = True  # its target is an encoder; any other model's target is a `Method`
+    is_temporal: ClassVar[bool] = False  # it reads windows of a time series
+    reads_features: ClassVar[bool] = True
 
     @property
     def width(self) -> int:
@@ -96,11 +67,18 @@ class ModelSettings(Component):
         """The number of layers, for estimates of the work in an epoch."""
         return getattr(self, "num_layers", TYPICAL_DEPTH)
 
-    @model_validator(mode="after")
-    def _check_ranges(self) -> Self:
-        if self.other_options:
-            _AnyModelRanges.model_validate(self.other_options)
-        return self
+    @classmethod
+    def familiar_options(cls, target: str) -> Tree:
+        return {"hidden_channels": Count, "num_layers": Count, "heads": Count | list[Count], "dropout": Rate}
+
+
+class LabelPropagationSettings(ModelSettings):
+    target = "gnnbench.methods.label_propagation.LabelPropagation"
+    is_network = False
+    reads_features = False
+
+    hops: Count = 50
+    alpha: Rate = 0.9  # the share of a node's scores that comes from its neighbours
 
 
 class StackSettings(ModelSettings):
@@ -152,6 +130,7 @@ class VariationalSettings(StackSettings):
 
 class STGNNSettings(StackSettings):
     target = "gnnbench.models.stgnn.STGNN"
+    is_temporal = True
 
     temporal: Literal["conv", "gru"] = "conv"  # the network that reads each node's window
 

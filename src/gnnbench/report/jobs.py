@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from gnnbench.errors import UserError
 from gnnbench.report.differences import RELEASE, FlatConfig
 from gnnbench.report.spelling import printable
-from gnnbench.runs.folder import JobFolder, Result, Scores, find_jobs
+from gnnbench.runs.folder import JobFolder, find_jobs
+from gnnbench.runs.records import Result, Scores
 
 MALFORMED_JSON_ERRORS = (LookupError, TypeError, ValueError, AttributeError)  # what JSON of the wrong shape causes
 FINGERPRINT_DIGITS = 8  # enough to tell fingerprints apart by eye
@@ -160,7 +161,7 @@ def _failed_or_unfinished(folder: JobFolder) -> JobWithoutResult:
 def _job_name(folder: JobFolder) -> str:
     """Name a job as its user would type it, or by its folder if its config cannot be read."""
     try:
-        config = folder.config()
+        config = folder.stored_config()
         words = [f"{key}={config['names'][key]}" for key in ("dataset", "model") if key in config["names"]]
         words += [word for word in config["overrides"] if not word.startswith(("output_dir=", "data_dir="))]
     except (UserError, *MALFORMED_JSON_ERRORS):

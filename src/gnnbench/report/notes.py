@@ -6,7 +6,7 @@ from gnnbench.report.differences import GROUPS, RELEASE
 from gnnbench.report.ranking import Ranking
 from gnnbench.report.significance import ALPHA, MIN_RUNS, Comparison, splits_differ
 from gnnbench.report.spelling import printable
-from gnnbench.runs.folder import lower_is_better
+from gnnbench.runs.records import lower_is_better
 
 MAX_NAMED_KEYS = 3
 T_TEST_NAMES = {"paired": "paired t-test", "Welch": "Welch's t-test on unshared seeds"}

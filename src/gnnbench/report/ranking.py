@@ -9,7 +9,7 @@ from gnnbench.report.differences import FlatConfig, differing_keys, identity, se
 from gnnbench.report.jobs import BaselineScores, JobScores, RunScores
 from gnnbench.report.significance import Comparison, MeanScore, compare, holm, mean_score, overlap
 from gnnbench.report.spelling import printable
-from gnnbench.runs.folder import lower_is_better
+from gnnbench.runs.records import lower_is_better
 
 TIE_DECIMALS = 12  # means that agree this far differ only by rounding
 

@@ -8,7 +8,7 @@ from gnnbench.report.notes import table_notes
 from gnnbench.report.ranking import Entry, Ranking
 from gnnbench.report.significance import ALPHA
 from gnnbench.report.spelling import printable, short_names
-from gnnbench.runs.folder import lower_is_better
+from gnnbench.runs.records import lower_is_better
 
 SCORE_HEADINGS = ("runs", "val", "test", "95% CI", "s/run", "vs #1", "p")
 # Single runs have no interval and no p, and a single config has nothing to be compared with.

@@ -76,7 +76,7 @@ def moments(values: Features) -> Moments:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a column may be nothing but gaps
         mean = np.nanmean(values, axis=0, dtype=np.float64)
         std = np.nanstd(values, axis=0, dtype=np.float64)
-    return Moments(mean=np.nan_to_num(mean).tolist(), std=np.where(std > 0, std, 1).tolist())
+    return Moments(mean=np.where(np.isnan(mean), 0, mean).tolist(), std=np.where(std > 0, std, 1).tolist())
 
 
 def standardized(x: Features, columns: ndarray, scale: Moments) -> Features:

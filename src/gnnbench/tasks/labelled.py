@@ -27,7 +27,9 @@ class LabelledTask(Task):
                 "The labels have fewer than two classes. Number them from 0: a negative one means no label."
             )
 
-        parts = self._split(Items(f"labelled {level}s", strata, labels.splits, labels.y, lambda: copy_keys(data, labels)))
+        parts = self._split(
+            Items(f"labelled {level}s", strata, labels.splits, labels.y, lambda: copy_keys(data, labels))
+        )
         self.examples = {name: Examples(part, labels.y[part]) for name, part in zip(SPLITS, parts, strict=True)}
         self.target = self._target_for(labels)
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Settings
+from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Settings, Tree
 
 
 class TrainerSettings(Settings):
@@ -15,19 +15,17 @@ class TrainerSettings(Settings):
 class OptimizerSettings(Component):
     """Any of torch's optimizers, with its own options."""
 
-    familiar_options = {"lr": Positive, "eps": Positive, "weight_decay": NonNegative, "momentum": Rate}
-
     inner_weight_decay: NonNegative | None = None  # for the convs that do not read the features; null is the same
+
+    @classmethod
+    def familiar_options(cls, target: str) -> Tree:
+        return {"lr": Positive, "eps": Positive, "weight_decay": NonNegative, "momentum": Rate}
 
 
 class SchedulerSettings(Component):
     """Any of torch's schedulers, with its own options."""
 
-    familiar_options = {
-        "T_max": Count,
-        "eta_min": NonNegative,
-        "factor": Rate,
-        "gamma": Positive,
-        "patience": Count,
-        "step_size": Count,
-    }
+    @classmethod
+    def familiar_options(cls, target: str) -> Tree:
+        counts = dict.fromkeys(("T_max", "patience", "step_size"), Count)
+        return {**counts, "eta_min": NonNegative, "factor": Positive, "gamma": Positive}

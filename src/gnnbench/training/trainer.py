@@ -60,8 +60,9 @@ class Trainer:
         for step in self.adapter.train_steps(state.epoch, ranks.RANK, ranks.SIZE):
             state.optimizer.zero_grad()
             loss = self.adapter.loss(network, step)
-            if state.network.encoder.penalty is not None:
-                loss = loss + state.network.encoder.penalty
+            extra_loss = state.network.encoder.extra_loss()
+            if extra_loss is not None:
+                loss = loss + extra_loss
             if step.weight != 1:
                 loss = loss * step.weight
             loss.backward()

@@ -33,14 +33,3 @@ def one_hot_rows(positions: np.ndarray, width: int) -> sp.csr_array:
     num_rows = len(positions)
     ones = np.ones(num_rows, np.float32)
     return sp.csr_array((ones, positions, np.arange(num_rows + 1)), shape=(num_rows, width))
-
-
-def blank_row(width: int, unscaled: np.ndarray | None) -> np.ndarray:
-    """Return the features [1, width] of a node or an edge that a transform adds.
-
-    They are zero, except in the `unscaled` columns. Zero may be far out of range there, so those get a gap.
-    """
-    row = np.zeros((1, width), np.float32)
-    if unscaled is not None:
-        row[0, unscaled] = np.nan
-    return row

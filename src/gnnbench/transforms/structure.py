@@ -3,17 +3,11 @@
 import numpy as np
 import scipy.sparse as sp
 
-from gnnbench.data.dataset import Dataset, Features
+from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
-<<<<<<< HEAD
-from gnnbench.transforms.adjacency import adjacency, graph_of_nodes, graph_size_of_nodes
-from gnnbench.transforms.columns import one_hot_rows
-from gnnbench.transforms.options import check_number
-=======
 from gnnbench.transforms.adjacency import adjacency, graph_of_nodes, graph_size_of_nodes, out_degrees
-from gnnbench.transforms.columns import blank_row, one_hot_rows
+from gnnbench.transforms.columns import one_hot_rows
 from gnnbench.transforms.settings import CompleteGraphSettings, TwoHopEdgesSettings, VirtualNodeSettings
->>>>>>> plain-leaves
 
 # In a dense graph many paths join the same two nodes: few edges come of them, but each takes time.
 PATHS_PER_EDGE = 100
@@ -44,12 +38,8 @@ def complete_graph(data: Dataset, *, settings: CompleteGraphSettings) -> Dataset
             "Use virtual_node instead, or raise transform.complete_graph.max_edges."
         )
     membership = one_hot_rows(graph_of_nodes(data), data.num_graphs).astype(bool)
-<<<<<<< HEAD
-    return data.with_added_edges(_missing_edges(membership @ membership.T, adjacency(data)))
-=======
     in_same_graph = membership @ membership.T
-    return _add_edges(data, _missing_edges(in_same_graph, adjacency(data)))
->>>>>>> plain-leaves
+    return data.with_added_edges(_missing_edges(in_same_graph, adjacency(data)))
 
 
 def virtual_node(data: Dataset, *, settings: VirtualNodeSettings) -> Dataset:
@@ -57,22 +47,10 @@ def virtual_node(data: Dataset, *, settings: VirtualNodeSettings) -> Dataset:
 
     Labels, series and node ids keep their length.
     """
-<<<<<<< HEAD
-    spokes = np.stack([np.arange(data.num_nodes), data.num_nodes + graph_of_nodes(data)])
-    return data.with_added_nodes(np.arange(data.num_graphs)).with_added_edges(np.hstack([spokes, spokes[::-1]]))
-=======
-    num_added = data.num_graphs
     virtual_node_of = data.num_nodes + graph_of_nodes(data)
     inward_edges = np.stack([np.arange(data.num_nodes), virtual_node_of])
     outward_edges = inward_edges[::-1]
-    return replace(
-        _add_edges(data, np.hstack([inward_edges, outward_edges])),
-        num_nodes=data.num_nodes + num_added,
-        num_virtual=data.num_virtual + num_added,
-        x=None if data.x is None else _with_blank_rows(data.x, num_added, data.unscaled),
-        batch=None if data.batch is None else np.concatenate([data.batch, np.arange(num_added)]),
-    )
->>>>>>> plain-leaves
+    return data.with_added_nodes(np.arange(data.num_graphs)).with_added_edges(np.hstack([inward_edges, outward_edges]))
 
 
 def _missing_edges(wanted: sp.csr_array, present: sp.csr_array) -> np.ndarray:
@@ -80,27 +58,3 @@ def _missing_edges(wanted: sp.csr_array, present: sp.csr_array) -> np.ndarray:
     wanted.sort_indices()
     source, target = (wanted > present).nonzero()
     return np.stack([source, target])[:, source != target]
-<<<<<<< HEAD
-=======
-
-
-def _add_edges(data: Dataset, edges: np.ndarray) -> Dataset:
-    """Append `edges` [2, K], each with weight one and blank features."""
-    num_added = edges.shape[1]
-    edge_weight = data.edge_weight
-    if edge_weight is not None:
-        edge_weight = np.concatenate([edge_weight, np.ones(num_added, np.float32)])
-    edge_attr = data.edge_attr
-    if edge_attr is not None:
-        edge_attr = _with_blank_rows(edge_attr, num_added, data.edge_unscaled)
-    edge_index = np.hstack([data.edge_index, edges])
-    return replace(data, edge_index=edge_index, edge_weight=edge_weight, edge_attr=edge_attr)
-
-
-def _with_blank_rows(features: Features, num_added: int, unscaled: np.ndarray | None) -> Features:
-    blank = blank_row(features.shape[1], unscaled)
-    if sp.issparse(features):
-        copies = sp.csr_array(blank)[np.zeros(num_added, np.int64)]  # a sparse array has no `repeat`
-        return sp.vstack([features, copies], format="csr")
-    return np.vstack([features, blank.repeat(num_added, axis=0)])
->>>>>>> plain-leaves

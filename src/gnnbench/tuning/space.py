@@ -51,6 +51,7 @@ def _draw_one(trial: Trial, composer: Composer, argument: str, prefix: str = "")
 
 def _draw_from_interval(trial: Trial, name: str, interval: IntervalSweep, argument: str) -> float:
     low, high = interval.start, interval.end
+    assert low is not None and high is not None
     log = "log" in interval.tags
     if low > high or (log and low <= 0):
         raise UserError(f"{argument} must go from low to high, and on a log scale start above 0.")

@@ -42,7 +42,9 @@ class Study:
         search = self.request.search
         has_primary_config = search.config_name != "config" or any((f / "config.yaml").exists() for f in search.folders)
         if has_primary_config and not trust:
-            raise UserError("This study has a primary config of its own, which can import code. To use it, add --trust.")
+            raise UserError(
+                "This study has a primary config of its own, which can import code. To use it, add --trust."
+            )
         self.composer = Composer(search, self.request.cwd)
         self.while_composing = nullcontext if trust else environment_hidden
         with self.while_composing():

@@ -1,0 +1,3 @@
+# @package _global_
+# For counts of words.
+normalize_features: true

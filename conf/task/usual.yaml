@@ -1,2 +1,0 @@
-# Stands for the option that `usual` names in config.yaml.
-{}
