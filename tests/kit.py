@@ -13,7 +13,6 @@ from gnnbench.fast.accelerate import accelerate
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.view import View
 from gnnbench.jobs import build
-from gnnbench.jobs.instantiate import factory
 from gnnbench.models.encoder import make_encoder
 from gnnbench.training.trainer import Trainer
 
@@ -54,7 +53,7 @@ graphs = st.builds(
 def encoder(data, *overrides, out_channels=3, fast=True):
     torch.manual_seed(0)
     edge_dim = None if data.edge_attr is None else data.edge_attr.shape[1]
-    model = factory(config(*overrides)["model"])
+    model = config(*overrides).model.factory()
     made = make_encoder(model, data.x.shape[1], out_channels, edge_dim=edge_dim, num_nodes=data.num_nodes)
     if fast:
         accelerate(made)
@@ -65,13 +64,24 @@ def view(data, nodes=None, device="cpu"):
     return View(Graph(data, torch.device(device)), np.arange(data.num_nodes) if nodes is None else np.array(nodes))
 
 
-def fit(*overrides, data=None, seed=0):
-    """Train without a folder. Gives the task and the final state."""
+def method(*overrides, data=None, seed=0):
+    """A method that is not yet fitted, with its `task` and, for a network, its `adapter`."""
     settings = config("device=cpu", *overrides)
-    task = build.task(settings, data or build.dataset(settings), seed)
-    state = build.state(settings, task)
-    Trainer(**settings["trainer"]).fit(task, state, lambda values: None)
-    return task, state
+    return build.method(settings, build.task(settings, data or build.dataset(settings), seed))
+
+
+def fitted(*overrides, data=None, seed=0):
+    """Train a network without a folder. Gives the method and the final state."""
+    made = method(*overrides, data=data, seed=seed)
+    state = made.initial_state()
+    Trainer(made.config.trainer, made.adapter, state).fit(lambda values: None, {})
+    return made, state
+
+
+def fit(*overrides, data=None, seed=0):
+    """Train a network without a folder. Gives the task and the final state."""
+    made, state = fitted(*overrides, data=data, seed=seed)
+    return made.task, state
 
 
 def weights(job, seed=0):
