@@ -84,6 +84,11 @@ def fit(*overrides, data=None, seed=0):
     return made.task, state
 
 
+def at_best(state, curve):
+    """A curve's value at the selected epoch."""
+    return state.curves[curve][state.best_epoch - 1]
+
+
 def weights(job, seed=0):
     return safetensors.torch.load_file(job.run(seed).path / "weights.safetensors")
 

@@ -16,7 +16,7 @@ from gnnbench.jobs import build
 
 
 def load(data_dir, *overrides):
-    return build.dataset(config(*overrides) | {"data_dir": str(data_dir)})
+    return build.dataset(config(*overrides).changed(data_dir=str(data_dir)))
 
 
 def pyg(name):

@@ -5,7 +5,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from gnnbench.jobs import devices
+from gnnbench.methods import devices
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*to a meta parameter")
 

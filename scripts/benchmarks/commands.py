@@ -29,12 +29,12 @@ def transform_seconds(name: str) -> float:
     """Negative if it is refused."""
     from gnnbench.config.compose import Composer
     from gnnbench.errors import UserError
-    from gnnbench.jobs import build, instantiate
+    from gnnbench.jobs import build
 
     config = Composer().compose(["dataset=pubmed", f"transforms=[{name}]"])
     data, start = build.dataset(config), time.perf_counter()
     try:
-        instantiate.factory(config["transform"][name])(data)
+        config.transform[name].factory()(data)
     except UserError:
         return start - time.perf_counter()
     return time.perf_counter() - start

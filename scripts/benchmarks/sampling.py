@@ -24,33 +24,33 @@ def build(settings: str):
     from gnnbench.jobs import build
 
     config = Composer().compose(settings.split())
-    task = build.task(config, build.dataset(config), 0)
-    return task, build.state(config, task)
+    method = build.method(config, build.task(config, build.dataset(config), 0))
+    return method.adapter, method.initial_state()
 
 
 @keeping_freed_memory()  # as a run does
 def steps(settings: str, count: int | None) -> float:
     """Milliseconds for one training step, or with no `count` for all those of an epoch."""
-    task, state = build(settings)
+    adapter, state = build(settings)
 
-    def step(batch, y, _) -> None:
+    def step(inputs) -> None:
         state.optimizer.zero_grad()
-        task.loss(state.network, batch, y).backward()
+        adapter.loss(state.network, inputs).backward()
         state.optimizer.step()
 
-    batches = task.train_batches(0)
+    batches = adapter.train_steps(0)
     if count:
-        return median_ms(lambda: step(*next(batches)), count)
-    step(*next(batches))
+        return median_ms(lambda: step(next(batches)), count)
+    step(next(batches))
     start = time.perf_counter()
-    for batch in task.train_batches(1):
-        step(*batch)
+    for batch in adapter.train_steps(1):
+        step(batch)
     return 1e3 * (time.perf_counter() - start)
 
 
 def export(settings: str, path: Path) -> float:
-    task, _ = build(settings)
-    data = task.graph.data
+    task = build(settings)[0].task
+    data = task.data
     np.savez(path, x=data.x.toarray(), edge_index=data.edge_index, y=data.labels.y, train=task.examples["train"].items)
     return 0.0
 

@@ -57,15 +57,16 @@ def ours(overrides: str, epochs: int) -> float:
     from pathlib import Path
 
     from gnnbench.config.compose import Composer
-    from gnnbench.jobs import build
-    from gnnbench.jobs.run import train_run
-    from gnnbench.runs.folder import RunFolder
+    from gnnbench.jobs import build, run
+    from gnnbench.runs.folder import JobFolder
+    from gnnbench.runs.messages import RunId
 
     config, ends = Composer().compose([*overrides.split(), f"trainer.epochs={epochs + 1}", "trainer.patience=null"]), []
+    run.SECONDS_BETWEEN_MESSAGES = 0  # a message for every epoch
     with tempfile.TemporaryDirectory() as folder:
-        train_run(
-            config, build.dataset(config), 0, RunFolder(Path(folder)), lambda *_: ends.append(time.perf_counter())
-        )
+        run_id = RunId(JobFolder(Path(folder)), seed=0)
+        run_id.folder.path.mkdir()
+        run.train_run(run_id, config, build.dataset(config), lambda message: ends.append(time.perf_counter()))
     return _median_gap(ends)
 
 

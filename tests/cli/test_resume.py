@@ -60,7 +60,7 @@ def test_a_full_disk_is_named_and_can_be_resumed(cli, tmp_path, monkeypatch):
 def test_a_killed_worker_fails_its_job_alone(cli, tmp_path, monkeypatch):
     attempt = pool.attempt
     monkeypatch.setattr(
-        pool, "attempt", lambda unit, *rest: os.kill(os.getpid(), 9) if unit.seed == 1 else attempt(unit, *rest)
+        pool, "attempt", lambda run, *rest: os.kill(os.getpid(), 9) if run.id.seed == 1 else attempt(run, *rest)
     )
     code, output = cli("-m", *SMALL, "trainer.epochs=2", "seed=0,1,2,3")
     assert code == 1 and "1_seed=1:\n  Its process was killed" in output

@@ -39,11 +39,11 @@ def overrides_for(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_it_takes_a_step(name, real_data):
     overrides = overrides_for(name)
-    if config(*overrides, "dataset=cora")["names"]["experiment"] and name != "recipe/tutorial_gat":
-        overrides.append(f"dataset={COMPOSER.compose(overrides)['names']['dataset']}")
+    if config(*overrides, "dataset=cora").names.experiment and name != "recipe/tutorial_gat":
+        overrides.append(f"dataset={COMPOSER.compose(overrides).names.dataset}")
     if not any(override.startswith("dataset=") for override in overrides):
-        overrides.append(f"dataset={GENERATED[config(*overrides)['names']['task']]}")
-    if folder := config(*overrides)["dataset"].get("name"):
+        overrides.append(f"dataset={GENERATED[config(*overrides).names.task]}")
+    if folder := config(*overrides).as_tree()["dataset"].get("name"):
         overrides.append(f"data_dir={real_data(folder.lower() if folder in ('Minesweeper', 'ESOL') else folder)}")
     _, state = fit(*overrides, "trainer.epochs=1")
     assert state.curves["loss/train"][0] > 0

@@ -32,7 +32,8 @@ def test_a_job_leaves_a_whole_folder(cli, tmp_path):
     ]
     assert [(run["seed"], run["epochs"]) for run in result["runs"]] == [(4, 3), (5, 3)]
     assert result["runs"][0]["split"] != result["runs"][1]["split"] and result["seconds"]["train"] > 0
-    assert job.config()["model"]["conv"]["heads"] == 8 and "seed 5: epoch 3" in (job.path / "log.txt").read_text()
+    assert job.stored_config()["model"]["conv"]["heads"] == 8
+    assert "seed 5: epoch 3" in (job.path / "log.txt").read_text()
 
 
 def test_a_seed_gives_the_same_weights_alone_or_in_a_sweep(train):

@@ -2,6 +2,8 @@ import pytest
 from kit import COMPOSER, config
 
 from gnnbench.config.compose import Composer
+from gnnbench.config.overrides import expand
+from gnnbench.config.search import ConfigSearch
 from gnnbench.errors import UserError
 
 
@@ -32,25 +34,25 @@ def test_mistakes_are_named(override, words):
 
 
 def test_a_sweep_needs_the_flag():
-    assert COMPOSER.expand(["runs=2", "seed=range(2)"], True) == [["runs=2", "seed=0"], ["runs=2", "seed=1"]]
+    assert expand(["runs=2", "seed=range(2)"], COMPOSER.loader) == [["runs=2", "seed=0"], ["runs=2", "seed=1"]]
     with pytest.raises(UserError, match="Add -m"):
-        COMPOSER.expand(["model=gcn,gat"], False)
+        config("model=gcn,gat")
 
 
 def test_the_command_line_beats_recipes_and_usual_choices():
-    assert config("dataset=pubmed", "model=gat")["model"]["output_heads"] == 8
-    assert config("dataset=pubmed", "model=gat", "model.output_heads=2")["model"]["output_heads"] == 2
-    assert config("dataset=photo")["names"]["split"] == "per_class"
-    assert config("dataset=photo", "split=random")["split"]["val"] == 0.2
+    assert config("dataset=pubmed", "model=gat").model.output_heads == 8
+    assert config("dataset=pubmed", "model=gat", "model.output_heads=2").model.output_heads == 2
+    assert config("dataset=photo").names.split == "per_class"
+    assert config("dataset=photo", "split=random").split.val == 0.2
 
 
 def test_values_of_one_job_do_not_reach_the_next():
-    assert config("model=gat", "model.dropout=0.1")["model"]["conv"]["dropout"] == 0.1
-    assert config("model=gat")["model"]["conv"]["dropout"] == 0.6
+    assert config("model=gat", "model.dropout=0.1").as_tree()["model"]["conv"]["dropout"] == 0.1
+    assert config("model=gat").as_tree()["model"]["conv"]["dropout"] == 0.6
 
 
 def test_the_tutorial_is_the_classroom_demo():
-    demo = config("experiment=tutorial", "model=gat")
+    demo = config("experiment=tutorial", "model=gat").as_tree()
     assert (demo["model"]["conv"]["heads"], demo["model"]["conv"]["dropout"], demo["optimizer"]["lr"]) == (1, 0, 0.01)
 
 
@@ -58,7 +60,7 @@ def test_a_misspelt_section_in_a_file_is_not_ignored(tmp_path):
     (tmp_path / "experiment").mkdir()
     (tmp_path / "experiment/mine.yaml").write_text("# @package _global_\ntraner: {epochs: 3}")
     with pytest.raises(UserError, match="Did you mean 'trainer'"):
-        Composer([tmp_path]).compose(["experiment=mine"])
+        Composer(ConfigSearch((tmp_path,))).compose(["experiment=mine"])
 
 
 def test_paths_need_no_quotes():
@@ -68,4 +70,4 @@ def test_paths_need_no_quotes():
 def test_a_users_config_beats_a_built_in_of_the_same_name(tmp_path):
     (tmp_path / "model").mkdir()
     (tmp_path / "model/gat.yaml").write_text("defaults: [gcn, _self_]\nhidden_channels: 7")
-    assert Composer([tmp_path]).compose(["model=gat"])["model"]["hidden_channels"] == 7
+    assert Composer(ConfigSearch((tmp_path,))).compose(["model=gat"]).model.hidden_channels == 7

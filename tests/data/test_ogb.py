@@ -31,7 +31,7 @@ def test_a_folder_in_ogbs_layout(train, tmp_path, name, split):
         options = (f"dataset=ogbn_{name}", f"data_dir={tmp_path}/data", f"dataset.url={server.url}/{name}.zip")
         data = build.dataset(config(*options))
     task = build.task(config(*options), data, 0)
-    assert task.graph.data.x == pytest.approx(x) and is_on_disk(task.graph.data.x)
+    assert task.data.x == pytest.approx(x) and is_on_disk(task.data.x)
     assert task.examples["val"].items.tolist() == sorted(order[30:38])
     assert set(map(tuple, data.edge_index.T)) == {(a, b) for a, b in [*edges, *edges[:, ::-1]] if a != b}
     for source in (options, ("dataset=arrays", f"dataset.folder=data/ogbn_{name}/arrays")):

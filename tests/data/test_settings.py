@@ -16,7 +16,7 @@ REQUIRED = {"arrays": ["dataset.folder=a"], "files": ["dataset.edges=a.csv"], "t
 
 @pytest.mark.parametrize("name", [name for name in DATASETS if name != "pyg"])
 def test_each_data_set_of_ours_has_settings_that_survive_yaml(name):
-    section = config(f"dataset={name}", *REQUIRED.get(name, []))["dataset"]
+    section = config(f"dataset={name}", *REQUIRED.get(name, [])).as_tree()["dataset"]
     settings = DataSettings.model_validate(section)
     assert (type(settings) is not DataSettings) == section["_target_"].startswith("gnnbench.")
     stored = yaml.safe_load(yaml.safe_dump(settings.model_dump()))

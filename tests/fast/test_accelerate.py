@@ -6,13 +6,12 @@ import torch
 import torch_geometric.nn as pyg
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import DEVICES, config, dataset, encoder, fit, graphs, random_graph, view
+from kit import DEVICES, dataset, encoder, fit, graphs, method, random_graph, view
 from torch.testing import assert_close
 
 from gnnbench.fast import dense
 from gnnbench.fast.accelerate import accelerate
 from gnnbench.graph.sparse import Sparse
-from gnnbench.jobs import build
 from gnnbench.models.convs import BlockConv
 from gnnbench.models.encoder import External
 
@@ -96,8 +95,7 @@ def test_large_products_agree_too(model, monkeypatch):
 @pytest.mark.parametrize("model", ["gatv2", "gin", "cheb", "sgc", "gcnii", "gae", "stgnn"])
 def test_shipped_convs_get_their_stand_ins(model):
     source = "synthetic_series" if model == "stgnn" else "synthetic"
-    settings = config(f"model={model}", f"dataset={source}", "device=cpu")
-    network = build.network(settings, build.task(settings, build.dataset(settings), 0))
+    network = method(f"model={model}", f"dataset={source}").build_network()
     assert all(isinstance(conv, BlockConv) for conv in network.encoder.convs)
 
 
@@ -131,7 +129,7 @@ def test_the_default_is_pruned_and_sparse(model):
 )
 def test_trained_weights_load_into_plain_pyg(model, layers, activation):
     task, state = fit(f"model={model}", "dataset.num_nodes=200", "trainer.epochs=5")
-    plain, data = torch.nn.ModuleList(layers()), task.graph.data
+    plain, data = torch.nn.ModuleList(layers()), task.data
     plain.load_state_dict({key.removeprefix("encoder.convs."): value for key, value in state.best_weights.items()})
     x, edge_index = torch.from_numpy(data.x.toarray()), torch.from_numpy(data.edge_index)
     assert_close(state.network.encoder(view(data)), plain[1](activation(plain[0](x, edge_index)), edge_index))

@@ -192,7 +192,7 @@ def test_a_kill_during_a_download_leaves_nothing_that_is_used(server, command, t
 
 @pytest.mark.parametrize("name", ["ogbn_arxiv", "ogbn_products"])
 def test_ogb_comes_over_https(name):
-    assert config(f"dataset={name}")["dataset"]["url"].startswith("https://")
+    assert config(f"dataset={name}").dataset.url.startswith("https://")
 
 
 def test_pyg_is_as_it_was_after_a_load(server, tmp_path):

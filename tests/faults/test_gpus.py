@@ -2,19 +2,24 @@
 
 import multiprocessing
 import os
-from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
-from kit import CPU, config
+from kit import CPU, method
 
 from gnnbench.errors import UserError
-from gnnbench.jobs import build
+from gnnbench.methods import devices, network
+from gnnbench.methods.network import NetworkMethod
 from gnnbench.runs.folder import find_jobs
-from gnnbench.tasks.setup import Setup
 from gnnbench.training import preflight
 
 SMALL = ("dataset=synthetic", "dataset.num_nodes=100", "trainer.epochs=2")
+
+
+def choose_but_stay_on_the_cpu(name):
+    devices.device(name)
+    return CPU
 
 
 @pytest.fixture
@@ -34,7 +39,7 @@ def gpus(monkeypatch, tmp_path):
         monkeypatch.setattr(torch.cuda, "is_available", lambda: driver_works)
         monkeypatch.setattr(torch.cuda, "set_device", set_device)
         monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: False)
-        monkeypatch.setattr(build, "Setup", lambda **fields: Setup(**fields | {"device": CPU}))
+        monkeypatch.setattr(network, "devices", SimpleNamespace(device=choose_but_stay_on_the_cpu))
         fork = multiprocessing.get_context("fork")  # so that workers have the same GPUs
         monkeypatch.setattr(multiprocessing, "get_context", lambda method: fork)
         return lambda: set(map(int, opened.read_text().split()))
@@ -70,32 +75,32 @@ def test_workers_are_spread_over_the_gpus(gpus, cli):
 
 def test_a_device_side_assert_fails_its_job_alone(gpus, cli, tmp_path, monkeypatch):
     gpus(1)
-    state, broken_processes = build.state, set()
+    initial_state, broken_processes = NetworkMethod.initial_state, set()
 
-    def state_on_cuda(config, task):
-        if task.setup.seed == 1:
+    def state_on_cuda(self):
+        if self.task.options.seed == 1:
             broken_processes.add(os.getpid())
         if os.getpid() in broken_processes:
             raise RuntimeError("CUDA error: device-side assert triggered")
-        return state(config, task)
+        return initial_state(self)
 
-    monkeypatch.setattr(build, "state", state_on_cuda)
+    monkeypatch.setattr(NetworkMethod, "initial_state", state_on_cuda)
     assert cli("-m", *SMALL, "seed=0,1,2,3")[0] == 1
     assert [job.finished for job in find_jobs(tmp_path)] == [True, False, True, True]
 
 
 def test_blocks_that_torch_has_cached_count_as_free(monkeypatch):
-    settings = config("device=cpu")
-    task = build.task(settings, build.dataset(settings), 0)
-    encoder = build.network(settings, task).encoder
-    task.setup = replace(task.setup, device=torch.device("cuda"))
+    made = method()
+    encoder = made.build_network().encoder
+    free_bytes = preflight._free_bytes
+    monkeypatch.setattr(preflight, "_free_bytes", lambda device: free_bytes(torch.device("cuda")))
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (1000, 10**10))
     monkeypatch.setattr(torch.cuda, "memory_reserved", lambda device: 9 * 10**9)
     monkeypatch.setattr(torch.cuda, "memory_allocated", lambda device: 10**9)
-    preflight.check_fits(encoder, task)
+    preflight.check_fits(encoder, made.adapter)
     monkeypatch.setattr(torch.cuda, "memory_allocated", lambda device: 9 * 10**9)
     with pytest.raises(UserError, match="loader=neighbor"):
-        preflight.check_fits(encoder, task)
+        preflight.check_fits(encoder, made.adapter)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 from kit import same, weights
 
-from gnnbench.config.launcher import compose_launcher
+from gnnbench.config.launcher import Launcher
 
 pytest.importorskip("submitit", reason="needs the slurm extra")
 
@@ -13,5 +13,5 @@ def test_a_sweep_through_submitits_local_executor(train):
 
 
 def test_the_shipped_slurm_config_composes():
-    _, config = compose_launcher(["hydra/launcher=slurm", "hydra.launcher.partition=gpu"])
-    assert config.hydra.launcher._target_.endswith("SlurmLauncher") and config.hydra.launcher.partition == "gpu"
+    launcher = Launcher.from_overrides(["hydra/launcher=slurm", "hydra.launcher.partition=gpu"])
+    assert launcher.options["_target_"].endswith("SlurmLauncher") and launcher.options["partition"] == "gpu"

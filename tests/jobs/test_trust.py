@@ -7,7 +7,7 @@ import yaml
 def test_a_folder_runs_no_unknown_code(cli, train, tmp_path, command, target):
     (tmp_path / "own_model.py").write_text("open('imported', 'w').close()")
     job = train()
-    config = job.config()
+    config = job.stored_config()
     config["model"]["conv"]["_target_"] = target
     (job.path / "config.yaml").write_text(yaml.safe_dump(config))
     if command == "resume":

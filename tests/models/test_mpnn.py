@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from kit import encoder, fit, random_graph, view
+from kit import at_best, encoder, fit, random_graph, view
 
 from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.models.incidence import Incidence
@@ -37,4 +37,5 @@ def test_it_learns_node_labels_from_edge_features_alone(order):
     y, edge_index = rng.integers(2, size=300), np.stack([rng.integers(300, size=1500), np.arange(1500) % 300])
     attr = (2 * y[edge_index[1], None] - 1 + rng.normal(size=(1500, 1))).astype(np.float32)
     data = Dataset(300, edge_index, edge_attr=attr, directed=True, labels=Labels("node", "classes", y, ["a", "b"]))
-    assert fit("model=mpnn", f"model.order={order}", "trainer.epochs=30", data=data)[1].at_best("accuracy/test") > 0.9
+    _, state = fit("model=mpnn", f"model.order={order}", "trainer.epochs=30", data=data)
+    assert at_best(state, "accuracy/test") > 0.9

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from kit import encoder, fit, random_graph, view
+from kit import at_best, encoder, fit, random_graph, view
 
 from gnnbench.models.recurrent import Solver
 
@@ -50,7 +50,7 @@ def test_failure_to_converge_is_reported(cli):
 )
 def test_nine_hops_are_beyond_a_two_layer_gcn_only(model, lr, low, high):
     options = ("dataset=synthetic_chains", "model.dropout=0", "optimizer.weight_decay=0", f"optimizer.lr={lr}")
-    assert low <= fit(*options, f"model={model}")[1].at_best("accuracy/test") <= high
+    assert low <= at_best(fit(*options, f"model={model}")[1], "accuracy/test") <= high
 
 
 def test_sse_keeps_its_states_and_updates_a_sample():

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from kit import fit
+from kit import at_best, fit
 
 from gnnbench.models.sage import ShuffledLSTM
 
@@ -21,4 +21,4 @@ def test_the_lstm_reads_each_nodes_neighbours_and_no_padding():
 def test_every_aggregator_learns(aggr):
     small = ("dataset.num_nodes=250", "dataset.num_features=20", "dataset.num_words=60", "dataset.degree=4")
     _, state = fit("model=sage", f"model.conv.aggr={aggr}", *small, "transforms=[standardize]", "trainer.epochs=25")
-    assert state.at_best("accuracy/val") > 0.6
+    assert at_best(state, "accuracy/val") > 0.6

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from kit import config, fit, same
 from sklearn.linear_model import LinearRegression
 
@@ -38,7 +37,7 @@ def test_the_baselines_equal_scikit_learns():
     }
     for name, out in task.baselines().items():
         expected = np.sqrt(np.square(guesses[name] - test[:, 4:]).mean())
-        assert task.scores(torch.from_numpy(out), ["rmse"])[0]["test"]["rmse"] == pytest.approx(expected, rel=1e-4)
+        assert task.scores(out, ["rmse"])["test"]["rmse"] == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(

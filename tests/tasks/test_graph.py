@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from kit import config, fit, same
+from kit import at_best, config, fit, fitted, method, same
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import global_add_pool
 
 from gnnbench.data.dataset import Labels
 from gnnbench.data.pyg import from_pyg
 from gnnbench.jobs import build
-from gnnbench.training.trainer import outputs
+from gnnbench.training.trainer import predict
 
 SET = ("dataset=synthetic_graphs", "dataset.num_graphs=100")
 
@@ -25,10 +25,10 @@ def random_graphs():
 
 def test_a_batch_equals_pygs_collation():
     graphs, items = random_graphs(), np.array([7, 2, 29, 0])
-    task, state = fit(*SET, "fast=false", "trainer.epochs=1", data=from_pyg(graphs))
+    made, state = fitted(*SET, "fast=false", "trainer.epochs=1", data=from_pyg(graphs))
     batch, (first, second) = Batch.from_data_list([graphs[k] for k in items]), state.network.encoder.convs
     pooled = global_add_pool(second(first(batch.x, batch.edge_index).relu(), batch.edge_index), batch.batch)
-    torch.testing.assert_close(outputs(state.network, task.batches(items)), state.network.head.mlp(pooled))
+    torch.testing.assert_close(predict(state.network, made.adapter.batches(items)), state.network.head.mlp(pooled))
 
 
 @pytest.mark.parametrize(
@@ -42,21 +42,22 @@ def test_a_batch_equals_pygs_collation():
     ],
 )
 def test_a_graphs_output_does_not_depend_on_its_batch(options):
-    task, state = fit(*SET, *options.split(), "trainer.epochs=1", data=from_pyg(random_graphs()))
-    alone = outputs(state.network, [task.batch(task.graph, np.array([k]), False) for k in range(30)])
-    torch.testing.assert_close(outputs(state.network, task.batches(np.arange(30))), alone, rtol=1e-4, atol=1e-4)
+    made, state = fitted(*SET, *options.split(), "trainer.epochs=1", data=from_pyg(random_graphs()))
+    alone = predict(state.network, [made.adapter.batch(made.adapter.graph, np.array([k]), False) for k in range(30)])
+    torch.testing.assert_close(predict(state.network, made.adapter.batches(np.arange(30))), alone, rtol=1e-4, atol=1e-4)
 
 
 def test_a_virtual_node_passes_messages_but_is_not_pooled():
     graphs = random_graphs()
-    task = build.task(config(*SET, "transforms=[virtual_node]"), from_pyg(graphs), 0)
-    batch, size = task.batch(task.graph, np.array([3, 5]), True), graphs[3].num_nodes + graphs[5].num_nodes
-    assert (len(batch.view.block.nodes), len(batch.view.nodes), len(batch.head[0])) == (size + 2, size, size)
+    adapter = method(*SET, "transforms=[virtual_node]", data=from_pyg(graphs)).adapter
+    batch, size = adapter.batch(adapter.graph, np.array([3, 5]), True), graphs[3].num_nodes + graphs[5].num_nodes
+    assert (len(batch.view.block.nodes), len(batch.view.nodes), len(batch.graph_of_node)) == (size + 2, size, size)
 
 
 @pytest.mark.parametrize("pool", ["sum", "mean", "max", "hierarchical"])
 def test_every_pooling_learns(pool):
-    assert fit(*SET, "model=gin", f"task.pool={pool}", "trainer.epochs=15")[1].at_best("accuracy/test") >= 0.9
+    _, state = fit(*SET, "model=gin", f"task.pool={pool}", "trainer.epochs=15")
+    assert at_best(state, "accuracy/test") >= 0.9
 
 
 def test_test_graphs_change_no_weight_when_features_and_targets_are_scaled():
@@ -68,7 +69,7 @@ def test_test_graphs_change_no_weight_when_features_and_targets_are_scaled():
     x, y = data.x + 100 * np.isin(data.batch, test)[:, None].astype(np.float32), y.copy()
     y[test] = 1e4
     other = fit(*SET, "model=gin", "trainer.epochs=3", data=replace(data, x=x, labels=replace(data.labels, y=y)))[1]
-    assert same(state.best_weights, other.best_weights) and other.at_best("rmse/test") > 1000
+    assert same(state.best_weights, other.best_weights) and at_best(other, "rmse/test") > 1000
 
 
 def test_digits_are_grids_of_eight_neighbours():

@@ -7,7 +7,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from kit import config, dataset, fit, random_graph, same
+from kit import at_best, config, dataset, fit, method, random_graph, same
 
 from gnnbench.errors import UserError
 from gnnbench.fast.pairs import FastPairDot
@@ -15,6 +15,7 @@ from gnnbench.jobs import build
 from gnnbench.models.heads import PairDot, PairMLP
 from gnnbench.tasks import metrics
 from gnnbench.tasks.negatives import PairSet
+from gnnbench.tasks.settings import SplitSettings
 from gnnbench.training.trainer import Trainer
 
 
@@ -27,26 +28,27 @@ def test_nothing_held_out_stays_behind(seed, directed):
     data = random_graph(seed, num_edges=120, weighted=False)
     data = data if directed else dataset(data.edge_index.T, data.x, both_ways=True)
     task = build.task(config("task=link", "transforms=[degree]"), data, seed)
-    links, message_edges = set(unordered(data.edge_index.T)), set(unordered(task.graph.edge_index.T))
+    links, message_edges = set(unordered(data.edge_index.T)), set(unordered(task.data.edge_index.T))
     positives, negatives = ([unordered(items[y[:, 0] == k]) for items, y in task.examples.values()] for k in (1, 0))
     assert not message_edges & {*positives[1], *positives[2]} and not {*positives[1]} & {*positives[2]}
     assert message_edges | {*positives[1], *positives[2]} == links
     drawn = [pair for part in negatives for pair in part]
     assert len(set(drawn)) == len(drawn) and not set(drawn) & links and all(len(pair) == 2 for pair in drawn)
-    seen = nx.DiGraph(edge for edge in task.graph.edge_index.T.tolist() if edge[0] != edge[1])
+    seen = nx.DiGraph(edge for edge in task.data.edge_index.T.tolist() if edge[0] != edge[1])
     degree = [seen.in_degree(node) if node in seen else 0 for node in range(30)]
-    assert np.corrcoef(task.graph.data.x[:, 70], degree)[0, 1] == pytest.approx(1)
+    assert np.corrcoef(task.data.x[:, 70], degree)[0, 1] == pytest.approx(1)
 
 
 def test_other_held_out_links_change_no_weight():
     """Node 0's links are held out, and the others train, whichever they are."""
     settings, states = config("model=gae", "trainer.epochs=10", "trainer.select=last"), []
-    settings["split"] = {"_target_": "kit.first_six_held_out", "inductive": False, "safeguards": True, "seed": None}
+    settings = settings.changed(split=SplitSettings.model_validate({"_target_": "kit.first_six_held_out"}))
     for ends in ([1, 2, 3, 4, 5, 6], [7, 8, 9, 10, 11, 12]):
         edges = [(0, end) for end in ends] + [(k, k + 1) for k in range(1, 14)]
         task = build.task(settings, dataset(edges, np.eye(15), both_ways=True), 0)
-        states.append(state := build.state(settings, task))
-        Trainer(**settings["trainer"]).fit(task, state, lambda values: None)
+        made = build.method(settings, task)
+        states.append(state := made.initial_state())
+        Trainer(settings.trainer, made.adapter, state).fit(lambda values: None, {})
     assert same(states[0].best_weights, states[1].best_weights) and states[0].curves != states[1].curves
 
 
@@ -56,15 +58,15 @@ def test_training_negatives_are_fresh_and_uniform():
     pairs, counts = np.unique(drawn, axis=0, return_counts=True)
     assert set(unordered(pairs)) == set(unordered(list(itertools.combinations(range(5), 2)))) - set(unordered(links))
     assert counts == pytest.approx([1000] * 12, rel=0.1)
-    task = build.task(config("task=link"), random_graph(0), 0)
-    assert not torch.equal(*(next(task.train_batches(epoch))[0].head[0] for epoch in (0, 1)))
+    adapter = method("task=link", data=random_graph(0)).adapter
+    assert not torch.equal(*(next(adapter.train_steps(epoch)).batch.pairs for epoch in (0, 1)))
 
 
 @pytest.mark.parametrize(("options", "expected"), [("model=gae", 15), ("model=gae task.self_pairs=false", 0)])
 def test_self_pairs_trains_on_half_of_the_nodes_as_links_to_themselves(options, expected):
-    task = build.task(config(*options.split()), random_graph(0, num_nodes=30), 0)
-    batch, y, _ = next(task.train_batches(0))
-    first, second = batch.head[0].T
+    adapter = method(*options.split(), data=random_graph(0, num_nodes=30)).adapter
+    batch, y, _ = next(adapter.train_steps(0))
+    first, second = batch.pairs.T
     is_self_pair = first == second
     assert len(first[is_self_pair].unique()) == is_self_pair.sum() == expected
     assert y[is_self_pair].all() and y.mean() == 0.5
@@ -103,15 +105,15 @@ def test_heads():
 def test_links_are_learnt(options):
     small = ("dataset.num_nodes=400", "dataset.homophily=0.95", "trainer.epochs=30", "normalize_features=false")
     task, state = fit("task=link", *options.split(), *small)
-    assert state.at_best(f"{task.metric}/test") > (0.7 if task.metric == "roc_auc" else 0.2)
+    assert at_best(state, f"{task.metric}/test") > (0.7 if task.metric == "roc_auc" else 0.2)
 
 
 def test_a_sampled_batch_passes_no_message_along_its_targets():
     data = replace(random_graph(0, num_edges=200), edge_weight=None)
-    task = build.task(config("task=link", "model=sage", "loader=neighbor", "loader.batch_size=20"), data, 0)
-    for batch, _, _ in task.train_batches(0):
+    adapter = method("task=link", "model=sage", "loader=neighbor", "loader.batch_size=20", data=data).adapter
+    for batch, _, _ in adapter.train_steps(0):
         block = batch.view.inputs((1, 1)).blocks[0]
-        assert block.edge_index.numel() and not set(unordered(block.edge_index.T)) & set(unordered(batch.head[0]))
+        assert block.edge_index.numel() and not set(unordered(block.edge_index.T)) & set(unordered(batch.pairs))
 
 
 @pytest.mark.parametrize("head", ["mlp", "dot"])
@@ -123,4 +125,4 @@ def test_edge_labels_are_learnt(head):
         "normalize_features=false",
         "trainer.epochs=60",
     )
-    assert fit(*options)[1].at_best("accuracy/test") > 0.8
+    assert at_best(fit(*options)[1], "accuracy/test") > 0.8

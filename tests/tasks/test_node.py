@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from kit import config, fit, same
+from kit import at_best, config, fit, method, same
 
 from gnnbench.data.dataset import Labels
 from gnnbench.errors import UserError
 from gnnbench.jobs import build
+from gnnbench.methods import devices
 from gnnbench.training import preflight
 
 SMALL = ("dataset.num_nodes=400", "dataset.num_features=80")
@@ -21,7 +22,7 @@ def test_other_targets_are_learnt_despite_gaps(kind):
     labelled = replace(data, labels=Labels("node", kind, y, ["a", "b"]))
     task, state = fit(*SMALL, "trainer.epochs=60", "normalize_features=false", data=labelled)
     assert not (task.eval_items % 7 == 0).any()
-    assert state.at_best("roc_auc/test") > 0.85 if kind == "labels" else 100 < state.at_best("rmse/test") < 420
+    assert at_best(state, "roc_auc/test") > 0.85 if kind == "labels" else 100 < at_best(state, "rmse/test") < 420
 
 
 @pytest.mark.parametrize("model", ["sage", "gcn", "gat"])
@@ -42,7 +43,7 @@ def test_sampling_is_seeded_and_learns():
         "trainer.epochs=20",
     )
     a, b = fit(*options, "normalize_features=false")[1], fit(*options, "normalize_features=false")[1]
-    assert same(a.best_weights, b.best_weights) and a.at_best("accuracy/test") > 0.8
+    assert same(a.best_weights, b.best_weights) and at_best(a, "accuracy/test") > 0.8
 
 
 @pytest.mark.parametrize(
@@ -73,25 +74,21 @@ def test_a_pyg_conv_that_looks_one_hop_can(train):
 
 
 def test_a_batch_too_large_for_memory_is_refused_before_training(monkeypatch):
-    settings = config("model=gat", "fast=false")
-    task = build.task(settings, build.dataset(settings), 0)
-    encoder = build.network(settings, task).encoder
-    actual = preflight._kept(encoder, task.graph)
-    assert preflight.training_bytes(encoder, task) == pytest.approx(actual, rel=0.15)
+    made = method("model=gat", "fast=false")
+    encoder = made.build_network().encoder
+    actual = preflight._bytes_kept(encoder, made.adapter.graph)
+    assert preflight.training_bytes(encoder, made.adapter) == pytest.approx(actual, rel=0.15)
     monkeypatch.setattr(preflight, "free_memory", lambda: actual // 2)
     with pytest.raises(UserError, match="loader=neighbor"):
-        preflight.check_fits(encoder, task)
+        preflight.check_fits(encoder, made.adapter)
 
 
-def test_everything_is_placed_on_the_device():
+def test_everything_is_placed_on_the_device(monkeypatch):
     """The meta device stands in for a GPU: mixing it with the CPU fails just the same."""
+    monkeypatch.setattr(devices, "device", lambda name: torch.device("meta"))
     for options in ("model=gcn", "model=sage", "model=cheb", "model=gin", "model=mpnn", "model=gae", "model=nn4g"):
-        settings = config(*SMALL, options) | {"device": "cpu"}
-        task = build.task(settings, build.dataset(settings), 0)
-        object.__setattr__(task.setup, "device", torch.device("meta"))
-        task.graph.device = task.setup.device
-        batch, y, _ = next(task.train_batches(0))
-        loss = task.loss(build.network(settings, task), batch, y)
+        made = method(*SMALL, options)
+        loss = made.adapter.loss(made.build_network(), next(made.adapter.train_steps(0)))
         loss.backward()
         assert loss.is_meta
 
@@ -100,4 +97,4 @@ def test_hidden_nodes_are_no_outliers_after_scaling():
     data = build.dataset(config("dataset.num_nodes=100"))
     years = 2016 + np.random.default_rng(0).normal(size=(100, 1)).astype(np.float32)
     task, _ = fit("split.inductive=true", "trainer.epochs=1", data=replace(data, x=years, unscaled=np.ones(1, bool)))
-    assert abs(task.train_graph.data.x).max() < 5
+    assert abs(task.train_data.x).max() < 5

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as oracle
 
+from gnnbench.networks.losses import loss_for
 from gnnbench.tasks.targets import Classes, Flags, Values
 
 seeds = st.integers(0, 999)
@@ -46,7 +47,7 @@ def test_label_and_value_metrics_equal_scikit_learns_on_what_is_known(seed):
 def test_a_perfect_prediction_has_no_loss_and_gaps_have_no_gradient():
     target, y = Values(1, [10], [2]), np.array([[8], [np.nan], [14]], np.float32)
     out = torch.tensor([[-1.0], [99.0], [2.0]], requires_grad=True)
-    loss = target.loss(out, torch.from_numpy(target.encode(y)))
+    loss = loss_for(target)(out, torch.from_numpy(target.encode(y)))
     loss.backward()
     assert loss == 0 and not out.grad.any()
     assert target.score("rmse", out.detach().numpy(), y) == 0

@@ -3,23 +3,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from kit import DEVICES, config, fit, same
+from kit import DEVICES, at_best, config, fit, fitted, same
 
 from gnnbench.errors import UserError
 from gnnbench.jobs import build
-from gnnbench.tasks.consistency import disagreement
-from gnnbench.training.trainer import outputs
+from gnnbench.networks.consistency import disagreement
 
 SMALL = ("dataset.num_nodes=400", "trainer.epochs=30")
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_the_edges_help_on_the_generated_graph(device):
+    options = ("dataset.num_nodes=1000", "trainer.epochs=60", f"device={device}")
     mlp, *others = (
-        fit(f"model={model}", "dataset.num_nodes=1000", "trainer.epochs=60", f"device={device}")[1].at_best(
-            "accuracy/val"
-        )
-        for model in ("mlp", "gcn", "sage", "gat")
+        at_best(fit(f"model={model}", *options)[1], "accuracy/val") for model in ("mlp", "gcn", "sage", "gat")
     )
     assert min(others) > mlp + 0.15
 
@@ -38,17 +35,17 @@ def test_test_labels_change_no_weight_and_no_epoch():
 
 
 def test_it_stops_early_with_the_best_weights():
-    task, state = fit(*SMALL, "trainer.epochs=500", "trainer.patience=7", "optimizer.lr=0.1")
-    scores, _ = task.scores(outputs(state.network, task.eval_batches), ["accuracy"])
+    made, state = fitted(*SMALL, "trainer.epochs=500", "trainer.patience=7", "optimizer.lr=0.1")
+    scores = made.task.scores(made.predict(made.task.eval_items), ["accuracy"])
     assert state.epoch == state.best_epoch + 7 < 500
     assert scores["val"]["accuracy"] == max(state.curves["accuracy/val"])
 
 
 def test_other_ways_to_select_the_epoch():
     state = fit(*SMALL, "optimizer.lr=0.5", "trainer.select=loss")[1]
-    assert state.at_best("loss/val") == min(state.curves["loss/val"])
+    assert at_best(state, "loss/val") == min(state.curves["loss/val"])
     state = fit(*SMALL, "optimizer.lr=0.5", "metric=f1_macro")[1]
-    assert state.at_best("f1_macro/val") == max(state.curves["f1_macro/val"])
+    assert at_best(state, "f1_macro/val") == max(state.curves["f1_macro/val"])
     assert fit(*SMALL, "optimizer.lr=0.5", "trainer.select=last")[1].best_epoch == 30
 
 
@@ -78,8 +75,9 @@ def test_gcn_decays_its_first_layer_only():
 
 def test_consistency_training_makes_the_draws_agree():
     def spread(weight):
-        task, state = fit(*SMALL, "trainer.select=last", "optimizer.lr=0.05", f"task.consistency.weight={weight}")
-        draws = torch.stack([state.network.train().encoder(task.everyone(task.graph)) for _ in range(8)])
+        made, state = fitted(*SMALL, "trainer.select=last", "optimizer.lr=0.05", f"task.consistency.weight={weight}")
+        all_nodes = made.adapter.all_nodes(made.adapter.graph)
+        draws = torch.stack([state.network.train().encoder(all_nodes) for _ in range(8)])
         return draws.softmax(dim=2).var(dim=0).mean()
 
     assert spread(5) < 0.7 * spread(0)

@@ -31,8 +31,9 @@ def test_a_search_ends_in_a_winner_to_reuse(cli, train, tmp_path):
         )
     pruned = [run for job in jobs for run in job.result()["runs"] if run.get("pruned")]
     assert pruned and len(done) < 16 and all(run["epochs"] < 12 for run in pruned)
-    assert {job.config()["model"]["dropout"] for job in jobs} == {0.1}
-    assert winner.config()["optimizer"] == jobs[max(done, key=lambda trial: trial.value).number].config()["optimizer"]
+    assert {job.stored_config()["model"]["dropout"] for job in jobs} == {0.1}
+    best = jobs[max(done, key=lambda trial: trial.value).number]
+    assert winner.stored_config()["optimizer"] == best.stored_config()["optimizer"]
     assert [run["seed"] for run in winner.result()["runs"]] == [2, 3]
     assert len({run["split"] for job in (*jobs, winner) for run in job.result()["runs"]}) == 1  # or test rows chose it
     assert cli("--config-dir", winner.path.parent, "experiment=best", "seed=2", "output_dir=again")[0] == 0
@@ -50,15 +51,15 @@ def test_a_bad_range_is_named(cli, bad, words):
 
 def test_a_resumed_search_draws_the_same_trials_with_any_workers(cli, tmp_path, monkeypatch):
     assert cli(*SEARCH, "tune.trials=14", "workers=2", "output_dir=whole")[0] == 0
-    tell = Study._tell
+    tell = Study._report_to_optuna
 
-    def stopping(self, number, job):
+    def stopping(self, number):
         if number == 9:
             raise KeyboardInterrupt
-        tell(self, number, job)
+        tell(self, number)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Study, "_tell", stopping)
+        patch.setattr(Study, "_report_to_optuna", stopping)
         assert cli(*SEARCH, "tune.trials=14", "workers=1", "output_dir=stopped")[0] == 130
     assert cli("resume", *tmp_path.glob("stopped/*"))[0] == 0
     whole, resumed = ([(t.params, t.value, t.state) for t in trials(tmp_path / name)] for name in ("whole", "stopped"))
