@@ -1,21 +1,22 @@
 # Later entries win, and the command line wins over all of them.
-# `settings/...` are the defaults of the typed settings. `settings/job` is `JobOptions` in config/job.py.
-# `gnnbench.chosen` is the option that you chose for a group, or else the one that goes with the task.
+# A data set chooses its task, and a task its model, split and loader, unless you choose others.
+# `settings/...` are the defaults of the typed settings. `settings/job` is `JobOptions`, in config/job.py.
 defaults:
   - _self_
   - runtime: gnnbench
   - settings/job
-  - optional settings/task: ${gnnbench.chosen:task}
+  - optional settings/task: ${task}
   - features: raw
-  - loader: ${gnnbench.chosen:loader}
-  - split: ${gnnbench.chosen:split}
+  - loader: full
+  - optional node_split: auto # only a name: the split that the data set is usually given for task=node
+  - split: ${node_split}
   - optimizer: adam
   - scheduler: none
-  - model: ${gnnbench.chosen:model}
-  - optional recipe: ${gnnbench.chosen:model}_${dataset}
-  - ${gnnbench.own_optimizer:} # again if it is your own file, so that it beats the model's values
-  - task: ${gnnbench.chosen:task}
+  - model: gcn
+  - optional recipe: ${model}_${dataset}
+  - optional settings/own_optimizer: ${optimizer} # your own file again, so that it beats the model's values
+  - task: node
   - dataset: cora
   - tune: null
   - experiment: none
-  - optional recipe@_global_: ${experiment}_${gnnbench.chosen:model}
+  - optional recipe@_global_: ${experiment}_${model}

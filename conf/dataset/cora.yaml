@@ -1,8 +1,8 @@
 # @package _global_
 defaults:
   - /settings/dataset/planetoid
-  - optional default_split: public
   - _self_
+  - override /node_split: public
   - override /features: normalized
 
 dataset:

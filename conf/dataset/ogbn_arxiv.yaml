@@ -1,8 +1,8 @@
 # @package _global_
 defaults:
   - /settings/dataset/ogb
-  - optional default_split: public
   - _self_
+  - override /node_split: public
 
 dataset:
   name: ogbn_arxiv

@@ -1,7 +1,7 @@
 # @package _global_
 defaults:
-  - optional default_split: per_class
   - _self_
+  - override /node_split: per_class
 
 dataset:
   _target_: torch_geometric.datasets.Amazon

@@ -1,7 +1,7 @@
 # @package _global_
 defaults:
-  - optional default_split: public
   - _self_
+  - override /node_split: public
 
 dataset:
   _target_: torch_geometric.datasets.HeterophilousGraphDataset

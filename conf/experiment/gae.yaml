@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - override /model: gae
+  - override /task: link
 
 published:
   source: Kipf and Welling 2016, test ROC AUC

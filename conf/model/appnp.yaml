@@ -4,7 +4,7 @@ defaults:
   - stack
   - /settings/model/propagated
   - _self_
-  - optional for_task@_global_: ${gnnbench.chosen:task}
+  - optional for_task@_global_: ${task}
 
 model:
   conv:

@@ -1,10 +1,6 @@
 # @package _global_
 # Kipf and Welling 2016.
-defaults:
-  - optional default_task: link
-  - gcn
-  - for_task/link
-  - _self_
+defaults: [gcn, _self_]
 
 model:
   conv: {bias: false}

@@ -3,7 +3,7 @@
 defaults:
   - /settings/model/mpnn
   - _self_
-  - optional for_task@_global_: ${gnnbench.chosen:task}
+  - optional for_task@_global_: ${task}
 
 normalize_features: false # its many layers learn better from features of full size
 optimizer:

@@ -3,4 +3,4 @@
 defaults:
   - /settings/model/nn4g
   - _self_
-  - optional for_task@_global_: ${gnnbench.chosen:task}
+  - optional for_task@_global_: ${task}

@@ -3,7 +3,7 @@
 defaults:
   - stack
   - _self_
-  - optional for_task@_global_: ${gnnbench.chosen:task}
+  - optional for_task@_global_: ${task}
 
 model:
   conv:

@@ -3,6 +3,6 @@
 defaults:
   - /settings/model/sse
   - _self_
-  - optional for_task@_global_: ${gnnbench.chosen:task}
+  - optional for_task@_global_: ${task}
 
 normalize_features: false # rows that sum to one are too faint beside a state of length one

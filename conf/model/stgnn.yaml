@@ -2,7 +2,6 @@
 defaults:
   - stack
   - /settings/model/stgnn
-  - optional default_task: forecast
   - _self_
 
 model:

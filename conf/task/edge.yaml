@@ -1,3 +1,5 @@
-# The options are those of `EdgeSettings`.
-# config.yaml lists their defaults earlier, so that a model can change them.
-{}
+# @package _global_
+# Its options are those of `EdgeSettings`.
+defaults:
+  - override /model: sage
+  - override /split: auto

@@ -1,3 +1,6 @@
-# The options are those of `ForecastSettings`.
-# config.yaml lists their defaults earlier, so that a model can change them.
-{}
+# @package _global_
+# Its options are those of `ForecastSettings`.
+defaults:
+  - override /model: stgnn
+  - override /split: time
+  - override /loader: batches

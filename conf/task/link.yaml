@@ -1,3 +1,4 @@
-# The options are those of `LinkSettings`.
-# config.yaml lists their defaults earlier, so that a model can change them.
-{}
+# @package _global_
+# Its options are those of `LinkSettings`.
+defaults:
+  - override /split: random

@@ -1,3 +1,3 @@
-# The options are those of `NodeSettings`.
-# config.yaml lists their defaults earlier, so that a model can change them.
+# @package _global_
+# Its options are those of `NodeSettings`.
 {}

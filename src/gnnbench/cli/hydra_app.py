@@ -12,10 +12,10 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import RunMode
+from hydra_plugins.gnnbench._sweeper import Sweeper
 from omegaconf import DictConfig
 
 from gnnbench.cli.starting import is_default_folder, start_job, start_study
-from gnnbench.cli.sweeper import Sweeper
 from gnnbench.config.compose import task_overrides
 from gnnbench.config.job import JobConfig
 from gnnbench.config.launcher import Launcher

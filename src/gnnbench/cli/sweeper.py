@@ -11,7 +11,7 @@ from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus
 from hydra.plugins import sweeper
 from hydra.types import HydraContext, TaskFunction
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
 from gnnbench.cli.starting import check_kept_jobs, is_default_folder, start_study, start_sweep
 from gnnbench.cli.table import print_sweep
@@ -29,9 +29,7 @@ from gnnbench.tuning.request import StudyRequest
 
 
 class Sweeper(sweeper.Sweeper):
-    # Hydra takes plugins only from this package, which it cannot find in an editable install. So it is registered.
-    __module__ = "hydra_plugins.gnnbench"
-    TARGET = "hydra_plugins.gnnbench.Sweeper"
+    TARGET = "hydra_plugins.gnnbench._sweeper.Sweeper"  # the name by which Hydra knows it
 
     def __init__(self, params: dict[str, object] | None, max_batch_size: int | None) -> None:
         self.params = params or {}
@@ -119,7 +117,8 @@ class Sweeper(sweeper.Sweeper):
     def _launch_through_hydra(self, root: Path, jobs: Sequence[JobFolder], overrides_of_jobs: list[list[str]]) -> None:
         """Hydra's launcher calls the task function for each unfinished job, in the folder that was planned for it."""
         check_kept_jobs(jobs)
-        self.whole.hydra.sweep.dir = str(root).replace("${", r"\${")
+        with read_write(self.whole.hydra.sweep):
+            self.whole.hydra.sweep.dir = str(root).replace("${", r"\${")
         launcher = Plugins.instance().instantiate_launcher(self.context, self.task_function, self.whole)
         left = {
             job: [

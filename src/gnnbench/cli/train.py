@@ -22,6 +22,7 @@ from gnnbench.cli import hydra_app
 from gnnbench.cli.arguments import add_overrides, new_parser
 from gnnbench.config.compose import COMPOSITION_ERRORS, GROUPS, Composer
 from gnnbench.config.defaults import USE_OUR_RUNTIME
+from gnnbench.config.job import JobConfig, NeedsOtherTask
 from gnnbench.config.overrides import expand, first_value, is_sweep, key_of, literal, parse, refuse_sweeps
 from gnnbench.config.search import ConfigSearch
 from gnnbench.errors import MissingSetting, UserError
@@ -48,17 +49,31 @@ def main(arguments: list[str]) -> None:
         return
     if args.cfg == "job":
         with suppress(MissingSetting):
-            composer.compose(overrides)  # Hydra would print a config with mistakes in it
+            # Hydra would print a config with mistakes in it, or without the task that its model needs.
+            overrides += _implied(composer.compose(overrides), overrides)
     flags = _hydra_flags(args, is_multirun)
     try:
-        with ExitStack() as stack:
-            hydra_app.run(flags + _for_hydra(overrides, composer, stack), search)
-    except COMPOSITION_ERRORS as error:
-        # Composing once more names the mistake better than Hydra does.
-        composer.compose_first(overrides)
-        if not is_multirun:
-            refuse_sweeps(overrides)
-        raise UserError(f"Cannot compose the config: {error}") from error
+        _run_hydra(flags, overrides, composer)
+    except (NeedsOtherTask, *COMPOSITION_ERRORS) as error:
+        # Composing once more names a mistake better than Hydra does, and finds the task that a model needs.
+        implied = _implied(composer.compose_first(overrides), overrides)
+        if not implied:
+            if not is_multirun:
+                refuse_sweeps(overrides)
+            raise UserError(f"Cannot compose the config: {error}") from error
+        _run_hydra(flags, overrides + implied, composer)
+
+
+def _run_hydra(flags: list[str], overrides: list[str], composer: Composer) -> None:
+    with ExitStack() as stack:
+        hydra_app.run(flags + _for_hydra(overrides, composer, stack), composer.search)
+
+
+def _implied(config: JobConfig, overrides: list[str]) -> list[str]:
+    """The choice of task that the composer has added, if any."""
+    if "task" in map(key_of, overrides):
+        return []
+    return [argument for argument in config.overrides if key_of(argument) == "task"]
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -22,7 +22,7 @@ from packaging.version import Version
 from yaml import YAMLError
 
 from gnnbench.config import defaults
-from gnnbench.config.job import JobConfig, Names
+from gnnbench.config.job import JobConfig, Names, NeedsOtherTask
 from gnnbench.config.messages import suggest_key
 from gnnbench.config.overrides import first_value, is_about_hydra, parse, refuse_sweeps
 from gnnbench.config.resolve import resolve
@@ -51,6 +51,12 @@ class Composer:
     def compose(self, arguments: Sequence[str]) -> JobConfig:
         """One job's config."""
         refuse_sweeps(arguments)
+        try:
+            return self._compose(arguments)
+        except NeedsOtherTask as error:
+            return self._compose([*arguments, f"task={error.task}"])
+
+    def _compose(self, arguments: Sequence[str]) -> JobConfig:
         arguments = [str(parse(argument).input_line) for argument in arguments]
         values = self._plain_values(arguments)
         structure = tuple(parse(a).get_key_element() if a in values else a for a in arguments)
@@ -91,6 +97,7 @@ class Composer:
         return self._is_group[key] and not isinstance(override.value(), dict)
 
     def _load(self, arguments: Sequence[str]) -> DictConfig:
+        defaults.register_own_optimizers(self.search)
         with self.search.active():
             return self.loader.load_configuration(self.search.config_name, list(arguments), RunMode.RUN)
 
@@ -125,7 +132,9 @@ class Composer:
         except COMPOSITION_ERRORS:
             return
         names = whole.get("names") or whole.hydra.runtime.choices
-        keys = list(flatten(cast(Tree, OmegaConf.to_container(_without_hydra(whole).job))))
+        tree = cast(Tree, OmegaConf.to_container(_without_hydra(whole).job))
+        JobConfig.check_model_suits_task(tree | {"names": names, "overrides": groups})
+        keys = list(flatten(tree))
         for override in (parse(argument) for argument in arguments if argument not in groups):
             key = override.key_or_group
             exists = any(known == key or known.startswith(f"{key}.") for known in keys)
@@ -170,6 +179,7 @@ def _without_hydra(whole: DictConfig) -> _Composed:
 def _new_loader(search: ConfigSearch) -> ConfigLoader:
     """A loader of our own, which leaves alone any Hydra application that is running in this process."""
     defaults.register()
+    defaults.register_own_optimizers(search)
     running = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     base = hydra.version.getbase()

@@ -11,12 +11,12 @@ from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING, DictConfig, OmegaConf
 
 from gnnbench.config.job import JobOptions, TuneSettings, default_data_dir
-from gnnbench.config.search import active_search
+from gnnbench.config.search import ConfigSearch
 from gnnbench.data.settings import DataSettings
 from gnnbench.models.settings import ModelSettings
 from gnnbench.runs.naming import free_name, job_name
 from gnnbench.settings import COMPONENTS, Component, Settings, Tree
-from gnnbench.tasks.settings import TASKS, SplitSettings, TaskSettings
+from gnnbench.tasks.settings import SplitSettings, TaskSettings
 from gnnbench.training.settings import OptimizerSettings
 from gnnbench.transforms.settings import AUGMENTATIONS, TRANSFORMS
 
@@ -39,7 +39,6 @@ def register() -> None:
     for section, components in OPTIONS_OF_LISTS.items():
         job[section] = {name: defaults_of(component) for name, component in components.items()}
     store.store("job", job, group="settings", package="_global_", provider="gnnbench")
-    store.store("empty", {}, group="settings", package="_global_", provider="gnnbench")
     store.store("tune", defaults_of(TuneSettings), group="settings", package="tune", provider="gnnbench")
     for section, base in SECTIONS.items():
         for component in COMPONENTS.values():
@@ -48,11 +47,17 @@ def register() -> None:
                 store.store(_name(component), own_defaults, f"settings/{section}", section, provider="gnnbench")
 
     OmegaConf.register_new_resolver("gnnbench.data_dir", default_data_dir, replace=True)
-    OmegaConf.register_new_resolver("gnnbench.chosen", _chosen, replace=True)
-    OmegaConf.register_new_resolver("gnnbench.own_optimizer", _own_optimizer, replace=True)
     OmegaConf.register_new_resolver("gnnbench.new_folder", _new_folder, replace=True, use_cache=True)
     OmegaConf.register_new_resolver("gnnbench.title", _title, replace=True)
     OmegaConf.register_new_resolver("gnnbench.job_name", _job_name, replace=True)
+
+
+def register_own_optimizers(search: ConfigSearch) -> None:
+    """Give each of the user's optimizer files a config that includes it. conf/config.yaml lists that after the model."""
+    own = {path.stem for folder in search.folders for path in folder.glob("optimizer/*.yaml")}
+    for name in own | set(SHIPPED_OPTIMIZERS):
+        node = {"defaults": [f"/optimizer/{name}"]} if name in own else {}
+        ConfigStore.instance().store(name, node, "settings/own_optimizer", "_global_", provider="gnnbench")
 
 
 def defaults_of(settings: type[Settings]) -> Tree:
@@ -67,29 +72,6 @@ def defaults_of(settings: type[Settings]) -> Tree:
 def _name(component: type[Component]) -> str:
     """`per_class` for `PerClassSettings`."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", component.__name__.removesuffix("Settings")).lower()
-
-
-def _chosen(group: str, *, _root_: DictConfig) -> str:
-    """In a defaults list: the option that was chosen for a group, or else the one that goes with the other choices."""
-    choices = {str(key).partition("@")[0]: option for key, option in _root_.items() if isinstance(option, str)}
-    task = choices.get("task") or choices.get("model/default_task", "node")
-    defaults = TASKS.get(task, TaskSettings).defaults
-    # A data set's own split is of its nodes, so other tasks do without it.
-    split_of_nodes = choices.get("dataset/default_split") if TASKS.get(task, TaskSettings).labels_on == "node" else None
-    usual = {
-        "task": task,
-        "model": defaults.model,
-        "loader": defaults.loader,
-        "split": split_of_nodes or defaults.split,
-    }
-    return choices.get(group) or usual[group]
-
-
-def _own_optimizer(*, _root_: DictConfig) -> str:
-    """In a defaults list: the chosen optimizer if its file is the user's own, and otherwise an empty config."""
-    name = _root_.get("optimizer")
-    is_replaced = any((folder / f"optimizer/{name}.yaml").exists() for folder in active_search().folders)
-    return f"optimizer/{name}" if is_replaced or name not in (None, *SHIPPED_OPTIMIZERS) else "settings/empty"
 
 
 def _new_folder(output_dir: object, title: str) -> str:

@@ -9,6 +9,7 @@ import platformdirs
 from pydantic import ConfigDict, Field, SerializeAsAny, ValidationError, model_validator
 
 from gnnbench.config.messages import explain
+from gnnbench.config.overrides import key_of
 from gnnbench.data.settings import DataSettings
 from gnnbench.errors import UserError
 from gnnbench.models.settings import ModelSettings
@@ -20,8 +21,17 @@ from gnnbench.tasks.settings import SplitSettings, TaskSettings, TimeSettings
 from gnnbench.training.settings import OptimizerSettings, SchedulerSettings, TrainerSettings
 from gnnbench.transforms.settings import AugmentationSettings, TransformSettings
 
+DEFAULT_TASK = "node"
 # The sections that only a neural network reads.
 NETWORK_SECTIONS = ("optimizer", "scheduler", "trainer", "loader", "augment", "augmentation", "fast")
+
+
+class NeedsOtherTask(UserError):
+    """The model suits only `task`, and nobody has chosen another. Composing with that one mends it."""
+
+    def __init__(self, message: str, task: str = "") -> None:
+        super().__init__(message)
+        self.task = task
 
 
 class Names(Settings):
@@ -135,8 +145,13 @@ class JobConfig(JobOptions):
         """This comes before the rest, because such a model may have set options that another task lacks."""
         model, task = tree["names"]["model"], tree["names"]["task"]
         only_for = tree.get("only_for")
-        if only_for and task not in only_for["tasks"]:
-            raise UserError(f"model={model} does not fit task={task}: {only_for['because']}.")
+        if not only_for or task in only_for["tasks"]:
+            return
+        message = f"model={model} does not fit task={task}: {only_for['because']}."
+        is_only_the_default = task == DEFAULT_TASK and "task" not in map(key_of, tree["overrides"])
+        if is_only_the_default and len(only_for["tasks"]) == 1:
+            raise NeedsOtherTask(message, only_for["tasks"][0])
+        raise UserError(message)
 
     def as_tree(self) -> Tree:
         """The form that is stored. `cwd` comes last, so that a file that was cut short can be told."""

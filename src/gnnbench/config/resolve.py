@@ -129,8 +129,8 @@ def _options_of_listed(key: str, names: object, section: Tree) -> Tree:
 def _completed(config: JobConfig) -> JobConfig:
     """Fill in what follows from the other settings."""
     if isinstance(config.split, SharesSettings):
-        defaults = config.task.defaults
-        shares = {"val": config.split.val or defaults.val_share, "test": config.split.test or defaults.test_share}
+        task = config.task
+        shares = {"val": config.split.val or task.val_share, "test": config.split.test or task.test_share}
         config = config.changed(split=config.split.model_copy(update=shares))
     if not config.model.is_network:
         config = config.changed(

@@ -1,26 +1,17 @@
 """The settings of each task and each split."""
 
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Seed, Settings
 
 
-class Defaults(NamedTuple):
-    """What a task uses unless the user chooses otherwise."""
-
-    model: str = "gcn"
-    split: str = "auto"
-    loader: str = "full"
-    val_share: float = 0.2
-    test_share: float = 0.2
-
-
 class TaskSettings(Component):
     """The class variables tell the rest of gnnbench what a task needs and allows, so that nothing asks its name."""
 
-    defaults: ClassVar[Defaults] = Defaults()
+    val_share: ClassVar[float] = 0.2  # of a split by shares, unless the user gives others
+    test_share: ClassVar[float] = 0.2
     labels_on: ClassVar[Literal["node", "edge", "graph"] | None] = None
     is_temporal: ClassVar[bool] = False  # it reads a time series, and so needs a model that does
     can_sample_neighbours: ClassVar[bool] = True
@@ -45,7 +36,6 @@ class NodeSettings(TaskSettings):
 
 class EdgeSettings(TaskSettings):
     target = "gnnbench.tasks.edge.EdgeTask"
-    defaults = Defaults(model="sage")
     labels_on = "edge"
 
     channels: Count | None = None  # of the node states that the head reads; null is the model's width
@@ -54,7 +44,8 @@ class EdgeSettings(TaskSettings):
 
 class LinkSettings(TaskSettings):
     target = "gnnbench.tasks.link.LinkTask"
-    defaults = Defaults(split="random", val_share=0.05, test_share=0.1)
+    val_share = 0.05
+    test_share = 0.1
 
     channels: Count | None = None
     head: Literal["auto", "dot", "mlp"] = "auto"  # dot, or mlp on a directed graph
@@ -63,7 +54,8 @@ class LinkSettings(TaskSettings):
 
 class GraphSettings(TaskSettings):
     target = "gnnbench.tasks.graph.GraphTask"
-    defaults = Defaults(loader="batches", val_share=0.1, test_share=0.1)
+    val_share = 0.1
+    test_share = 0.1
     labels_on = "graph"
     can_sample_neighbours = False
     holds_out_nodes = True
@@ -76,7 +68,8 @@ class GraphSettings(TaskSettings):
 
 class ForecastSettings(TaskSettings):
     target = "gnnbench.tasks.forecast.ForecastTask"
-    defaults = Defaults(model="stgnn", split="time", loader="batches", val_share=0.1, test_share=0.2)
+    val_share = 0.1
+    test_share = 0.2
     is_temporal = True
     can_sample_neighbours = False
 

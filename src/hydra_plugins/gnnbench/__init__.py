@@ -1,0 +1,1 @@
+"""Hydra takes a sweeper only from this package."""
