@@ -93,3 +93,8 @@ def test_mistakes_get_a_few_lines(cli, tmp_path, arguments, words):
 def test_help_and_config_errors_do_not_import_torch(command, argument, words):
     output = command(argument, python=["-X", "importtime"]).communicate()[0]
     assert words in output and "| hydra" in output.replace("  ", "").replace("|h", "| h") and " torch\n" not in output
+
+
+def test_a_mistake_gets_one_line(cli):
+    code, output = cli("model.dropout=abc")
+    assert code == 1 and output == "Error: model.dropout=abc is not allowed: it must be a valid number.\n"

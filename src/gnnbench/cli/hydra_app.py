@@ -12,7 +12,6 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import RunMode
-from hydra_plugins.gnnbench._sweeper import Sweeper
 from omegaconf import DictConfig
 
 from gnnbench.cli.starting import is_default_folder, start_job, start_study
@@ -23,10 +22,16 @@ from gnnbench.config.resolve import resolve
 from gnnbench.config.search import ConfigSearch, active_search
 from gnnbench.debugging import hydra_raising
 from gnnbench.errors import UserError
+from gnnbench.machine import torchrun_place
 from gnnbench.runs.folder import JobFolder
 from gnnbench.runs.naming import cannot_write
 from gnnbench.runs.plan import plan_job, plan_job_in
 from gnnbench.tuning.request import StudyRequest
+from hydra_plugins.gnnbench._sweeper import Sweeper
+
+
+class _Refusal(BaseException):
+    """Carries a `UserError` past Hydra, which puts a line of its own before any `Exception`."""
 
 
 def run(arguments: list[str], search: ConfigSearch) -> None:
@@ -35,6 +40,8 @@ def run(arguments: list[str], search: ConfigSearch) -> None:
     with search.active(), _command_line(arguments), hydra_raising():
         try:
             application()
+        except _Refusal as refusal:
+            raise refusal.args[0] from refusal.args[0].__cause__
         except OSError as error:
             if error.filename is None:
                 raise
@@ -44,6 +51,16 @@ def run(arguments: list[str], search: ConfigSearch) -> None:
 def train_job(composed: DictConfig) -> float | None:
     """Train one job in the folder that Hydra has made. Returns its validation score, for a sweeper that wants one."""
     hydra_section = cast(DictConfig, HydraConfig.get())
+    try:
+        return _train(composed, hydra_section)
+    except UserError as error:
+        hydra_must_see_it = hydra_section.mode == RunMode.MULTIRUN or hydra_section.callbacks
+        if hydra_must_see_it:
+            raise
+        raise _Refusal(error) from None
+
+
+def _train(composed: DictConfig, hydra_section: DictConfig) -> float | None:
     folder = _short(Path(hydra_section.runtime.output_dir))
     if hydra_section.verbose:
         logging.basicConfig()
@@ -84,6 +101,8 @@ def _job_config(composed: DictConfig, hydra_section: DictConfig) -> JobConfig:
 
 
 def _validation_score(job: JobFolder) -> float | None:
+    if torchrun_place().rank > 0:  # only rank 0's folder has the result
+        return None
     result = job.result()
     scores = [run["val"][result["metric"]] for run in result["runs"]]
     defined = [score for score in scores if score is not None]

@@ -73,7 +73,14 @@ class Composer:
 
     def compose_first(self, arguments: Sequence[str]) -> JobConfig:
         """The config with the first value of each sweep."""
-        return self.compose([first_value(argument, self.loader) for argument in arguments])
+        try:
+            return self.compose([first_value(argument, self.loader) for argument in arguments])
+        except UserError as error:
+            for key in (override.key_or_group for override in map(parse, arguments) if override.is_interval_sweep()):
+                wants_integer = str(error).startswith(f"{key}=") and "valid integer" in str(error)
+                if wants_integer:
+                    raise UserError(f"{key} is a whole number: give range(FIRST,LAST + 1), or a list.") from error
+            raise
 
     def load(self, arguments: Sequence[str]) -> DictConfig:
         """Hydra's own composition, with its errors put into plain words."""

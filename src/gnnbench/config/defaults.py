@@ -53,7 +53,7 @@ def register() -> None:
 
 
 def register_own_optimizers(search: ConfigSearch) -> None:
-    """Give each of the user's optimizer files a config that includes it. conf/config.yaml lists that after the model."""
+    """Give each of the user's optimizer files a config that includes it. config.yaml lists that after the model."""
     own = {path.stem for folder in search.folders for path in folder.glob("optimizer/*.yaml")}
     for name in own | set(SHIPPED_OPTIMIZERS):
         node = {"defaults": [f"/optimizer/{name}"]} if name in own else {}
