@@ -4,7 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import pytest
-from kit import COMPOSER, config, fit
+from kit import COMPOSER, config, fit, method
 
 from gnnbench.errors import UserError
 
@@ -21,6 +21,17 @@ GENERATED = {
     "forecast": "synthetic_series",
 }
 MODELS = [name.removeprefix("model/") for name in NAMES if name.count("/") == 1 and name.startswith("model/")]
+ONLY_TASK = {"gae": "link", "vgae": "link", "stgnn": "forecast", "grand": "node", "label_propagation": "node"}
+
+
+def check_it_trains(overrides, folder):
+    if config(*overrides).model.is_network:
+        assert fit(*overrides)[1].curves["loss/train"][0] > 0
+        return
+    made = method(*overrides)
+    made.fit(folder, progress=None)
+    scores = made.task.scores(made.predict(made.task.eval_items), ["accuracy"])
+    assert scores["train"]["accuracy"] > 1 / made.task.target.channels
 
 
 def overrides_for(name):
@@ -37,7 +48,7 @@ def overrides_for(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_it_takes_a_step(name, real_data):
+def test_it_takes_a_step(name, real_data, tmp_path):
     overrides = overrides_for(name)
     if config(*overrides, "dataset=cora").names.experiment and name != "recipe/tutorial_gat":
         overrides.append(f"dataset={COMPOSER.compose(overrides).names.dataset}")
@@ -45,18 +56,17 @@ def test_it_takes_a_step(name, real_data):
         overrides.append(f"dataset={GENERATED[config(*overrides).names.task]}")
     if folder := config(*overrides).as_tree()["dataset"].get("name"):
         overrides.append(f"data_dir={real_data(folder.lower() if folder in ('Minesweeper', 'ESOL') else folder)}")
-    _, state = fit(*overrides, "trainer.epochs=1")
-    assert state.curves["loss/train"][0] > 0
+    check_it_trains([*overrides, "trainer.epochs=1"], tmp_path)
 
 
 @pytest.mark.parametrize("task", GENERATED)
 @pytest.mark.parametrize("model", MODELS)
-def test_each_pair_of_model_and_task_trains_or_is_refused_with_a_reason(model, task):
+def test_each_pair_of_model_and_task_trains_or_is_refused_with_a_reason(model, task, tmp_path):
     overrides = [f"model={model}", f"task={task}", f"dataset={GENERATED[task]}", "trainer.epochs=1"]
     overrides += ["dataset.num_nodes=100"] * (task in ("node", "link")) + ["model.num_layers=2"] * (model == "gcnii")
-    only = {"gae": "link", "vgae": "link", "stgnn": "forecast", "grand": "node", "usual": task}.get(model)
+    only = ONLY_TASK.get(model)
     if task == only or (only is None and task != "forecast"):
-        assert fit(*overrides)[1].curves["loss/train"][0] > 0
+        check_it_trains(overrides, tmp_path)
     else:
         with pytest.raises(UserError, match=f"model={model} does not fit task={task}: .+"):
             config(*overrides)

@@ -64,7 +64,7 @@ def test_a_misspelt_section_in_a_file_is_not_ignored(tmp_path):
 
 
 def test_paths_need_no_quotes():
-    assert config("output_dir=résultats (1)/l'été")["output_dir"] == "résultats (1)/l'été"
+    assert config("output_dir=résultats (1)/l'été").output_dir == "résultats (1)/l'été"
 
 
 def test_a_users_config_beats_a_built_in_of_the_same_name(tmp_path):

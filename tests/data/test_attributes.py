@@ -14,6 +14,7 @@ from gnnbench.data.dataset import fingerprint
 from gnnbench.data.format1 import as_in_format_1
 from gnnbench.data.pyg import from_pyg
 from gnnbench.errors import UserError
+from gnnbench.transforms.settings import VirtualNodeSettings
 from gnnbench.transforms.structure import virtual_node
 
 
@@ -110,7 +111,7 @@ def test_dropping_edges_drops_their_data():
 
 def test_added_nodes_and_edges_get_a_new_type_the_latest_time_and_zeros():
     before = from_pyg([rich_path(3), rich_path(4)])
-    data = check(virtual_node(before))
+    data = check(virtual_node(before, settings=VirtualNodeSettings()))
     assert data.node_type.tolist() == [*before.node_type, 2, 2]
     assert data.edge_type.tolist() == [*before.edge_type, *[3] * 14]
     assert data.edge_time.tolist() == [*before.edge_time, *[2**60 + 2] * 14]

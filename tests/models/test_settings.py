@@ -38,7 +38,7 @@ def test_someone_elses_conv_may_give_norm_its_own_meaning():
 def test_familiar_options_of_someone_elses_model_are_checked(key):
     with pytest.raises(ValidationError) as error:
         ModelSettings.model_validate({"_target_": "mine.Model", key: -1, "norm": "both"})
-    assert refused_keys(error) == {(key,)}
+    assert {location[0] for location in refused_keys(error)} == {key}  # a union fails once for each of its types
 
 
 def test_only_concatenated_heads_must_divide_the_hidden_width():

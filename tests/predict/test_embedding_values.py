@@ -36,7 +36,7 @@ def test_a_links_probability_comes_from_the_product_of_its_ends_embeddings(train
 
 def test_a_graphs_embedding_is_what_the_head_classifies(train):
     run = gnnbench.load(train("dataset=synthetic_graphs", "model=gin").path)
-    _, network = next(run.trained().runs())
+    network = next(run.trained().methods()).network
     logits = network.head.mlp(torch.from_numpy(matrix(run.embeddings(), "e"))).detach().numpy()
     probabilities = matrix(run.predict(), "probability")
     assert probabilities[:, 0].std() > 0.001

@@ -9,9 +9,8 @@ from typing import Any
 import pytest
 import yaml
 
-from gnnbench.runs.folder import FORMAT
-from gnnbench.runs.folder import JobFolder
 from gnnbench.runs.files import write_json
+from gnnbench.runs.folder import FORMAT, JobFolder
 
 Scores = Sequence[float | None]
 
