@@ -13,7 +13,7 @@ from gnnbench.fast.accelerate import accelerate
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.view import View
 from gnnbench.jobs import build
-from gnnbench.models.encoder import make_encoder
+from gnnbench.models.external import make_encoder
 from gnnbench.training.trainer import Trainer
 
 CPU = torch.device("cpu")

@@ -13,7 +13,7 @@ from gnnbench.fast import dense
 from gnnbench.fast.accelerate import accelerate
 from gnnbench.graph.sparse import Sparse
 from gnnbench.models.convs import BlockConv
-from gnnbench.models.encoder import External
+from gnnbench.models.external import External
 
 MODELS = [
     "model=gcn",

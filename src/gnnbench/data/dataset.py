@@ -91,7 +91,7 @@ class Dataset:
         return 1 if self.batch is None else int(self.batch.max()) + 1
 
     def with_edges(self, kept: np.ndarray) -> "Dataset":
-        """Return a copy with only the edges that `kept` [E] marks."""
+        """Return a copy with only the edges that `kept` marks [E] or lists."""
 
         def kept_rows(array: np.ndarray | None) -> np.ndarray | None:
             return None if array is None else array[kept]
@@ -104,6 +104,15 @@ class Dataset:
             edge_type=kept_rows(self.edge_type),
             edge_time=kept_rows(self.edge_time),
             edge_attrs={name: array[kept] for name, array in self.edge_attrs.items()},
+        )
+
+    def with_node_attributes_of(self, nodes: np.ndarray) -> "Dataset":
+        """Return a copy whose types, times and further attributes of nodes are the rows of `nodes`."""
+        return replace(
+            self,
+            node_type=None if self.node_type is None else self.node_type[nodes],
+            node_time=None if self.node_time is None else self.node_time[nodes],
+            node_attrs={name: array[nodes] for name, array in self.node_attrs.items()},
         )
 
     def with_added_edges(self, edges: np.ndarray) -> "Dataset":

@@ -75,7 +75,7 @@ class FileSettings(DataSettings):
     destination: ColumnName | None = None  # where it ends
     weight: ColumnName | None = None  # edge weights
     split: ColumnName | None = None  # train, val or test, in the target's table
-    graph_id: ColumnName | None = None  # task=graph: the graph that a row belongs to
+    graph_id: ColumnName | None = None  # in a set of graphs: the graph that a row belongs to
     time: ColumnName | None = None  # dates or step numbers of the series
     date_format: str | None = None  # such as '%d/%m/%Y'
 

@@ -73,20 +73,38 @@ class Block:
 
     @cached_property
     def edge_weight(self) -> Tensor | None:
+        self.graph.names_read.add("edge_weight")
         return self._rows_on_device(self.graph.edge_weight, self.edges)
 
     @cached_property
     def edge_attr(self) -> Tensor | None:
+        self.graph.names_read.add("edge_attr")
         return self._rows_on_device(self.graph.edge_attr, self.edges)
 
     @cached_property
+    def graphs(self) -> np.ndarray:
+        """The graphs of a set that have nodes in the block, in the order of their first rows."""
+        batch = self.graph.data.batch
+        if batch is None:
+            return np.zeros(1, np.int64)
+        graphs, first_rows = np.unique(batch[self.nodes], return_index=True)
+        return graphs[np.argsort(first_rows)]
+
+    @cached_property
+    def graph_of_rows(self) -> np.ndarray:
+        """Each row's graph, as a position in `graphs`."""
+        batch = self.graph.data.batch
+        if batch is None:
+            return np.zeros(len(self.nodes), np.int64)
+        by_number = np.argsort(self.graphs)
+        return by_number[np.searchsorted(self.graphs, batch[self.nodes], sorter=by_number)]
+
+    @cached_property
     def batch(self) -> Tensor | None:
-        """Each node's graph, numbered from 0 within the block."""
-        graph_ids = self._rows_on_device(self.graph.data.batch, self.nodes)
-        if graph_ids is None:
+        """`graph_of_rows` on the device, or None if the data is a single graph."""
+        if self.graph.data.batch is None:
             return None
-        _, renumbered = graph_ids.unique(return_inverse=True)
-        return renumbered
+        return torch.from_numpy(self.graph_of_rows).to(self.graph.device)
 
     def _rows_on_device(self, array: np.ndarray | None, rows: np.ndarray) -> Tensor | None:
         return None if array is None else torch.from_numpy(array[rows]).to(self.graph.device)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gnnbench.data.dataset import Dataset, Features
-from gnnbench.graph.operators import EdgeList, Operator
+from gnnbench.graph.operators import UNWEIGHTED, EdgeList, Operator
 from gnnbench.graph.sparse import Matrix, Sparse
 
 MAX_SPARSE_DENSITY = 0.4  # above this a dense product is faster
@@ -34,6 +34,7 @@ class Graph:
         target = data.edge_index[1]
         is_sorted = bool((target[1:] >= target[:-1]).all())
         order = slice(None) if is_sorted else np.argsort(target, kind="stable")
+        self._order = order
         self.edge_index = np.ascontiguousarray(data.edge_index[:, order])
         self.edge_weight = None if data.edge_weight is None else data.edge_weight[order]
         self.edge_attr = None if data.edge_attr is None else data.edge_attr[order]
@@ -43,7 +44,12 @@ class Graph:
 
         # Scratch space for `neighbourhood`: each node's position in the block that is being built.
         self.position = np.full(self.num_nodes, UNNUMBERED, np.int32)
+        self.names_read: set[str] = set()  # of the attributes that a model has asked for
         self._weights: dict[tuple[Hashable, ...], tuple[np.ndarray, np.ndarray]] = {}
+
+    def edges_as_given(self, edges: np.ndarray) -> np.ndarray:
+        """Where some of the sorted edges are in `data`."""
+        return edges if isinstance(self._order, slice) else self._order[edges]
 
     def weights(self, operator: Operator, *options: Hashable) -> tuple[np.ndarray, np.ndarray]:
         """An operator's matrix, as a value for each edge [E] and a diagonal [N]. It is computed once.
@@ -52,6 +58,8 @@ class Graph:
         """
         key = (operator, *options)
         if key not in self._weights:
+            if operator not in UNWEIGHTED:
+                self.names_read.add("edge_weight")
             edge_index, edge_weight = operator(self._edge_list(), *options)
             self._weights[key] = self._split_off_diagonal(edge_index.numpy(), edge_weight.numpy())
         return self._weights[key]

@@ -55,6 +55,9 @@ def with_self_loops(edges: EdgeList) -> Entries:
     return edge_index, torch.ones(edge_index.shape[1])
 
 
+UNWEIGHTED = (neighbours, with_self_loops)  # the operators that ignore edge weights
+
+
 def laplacian_bound(edges: EdgeList, normalization: str | None) -> Tensor:
     """An upper bound on the Laplacian's eigenvalues: one for each graph, or a single one that holds for all."""
     if normalization:

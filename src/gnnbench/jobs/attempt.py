@@ -85,6 +85,8 @@ def _in_words(error: Exception, run: RunId) -> str:
         return str(error)
     if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
         return "Out of memory. Try loader=neighbor, a smaller loader.batch_size or a narrower model."
+    if "more than 1 value per channel" in str(error):
+        return "The model's batch norm got a batch with a single row. Raise loader.batch_size, or use layer norm."
     if isinstance(error, OSError) and error.errno in DISK_FULL:
         return f"Cannot write: {error.strerror}. Make room, then: python -m gnnbench resume {run.job.path}"
     return f"{type(error).__name__}: {error}\nThe traceback is in {run.job.path / 'log.txt'}"

@@ -4,6 +4,8 @@ import inspect
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from gnnbench.config.job import JobConfig
 from gnnbench.data import pyg
 from gnnbench.data.checks import check
@@ -66,10 +68,18 @@ def task(config: JobConfig, data: Dataset, seed: int, fitted: Fitted | None = No
         split=config.split if hold_out else None,
         metric=config.metric,
         transform=partial(apply, steps=transforms, cache_dir=Path(config.data_dir) / "transforms"),
-        keep_features=config.keep_features,
+        keep_features=[*config.keep_features, *_embedding_indices(config, data)],
         needs_features=config.model.reads_features,
     )
     return config.task.factory()(data, options, fitted or Fitted())
+
+
+def _embedding_indices(config: JobConfig, data: Dataset) -> list[str]:
+    """For a user's own model, an `x` of the integers 0 to N - 1 is no leaking row number: an `Embedding` looks it up."""
+    given = data.node_attrs.get("x")
+    if config.model.target or given is None or given.dtype.kind not in "iu":
+        return []
+    return ["x_0"] if np.array_equal(given.ravel(), np.arange(data.num_nodes)) else []
 
 
 def method(config: JobConfig, task: Task) -> Method:

@@ -42,7 +42,8 @@ class LabelPropagation(Method):
 
     def save(self, folder: Path) -> None:
         data = self.task.data
-        ids = None if data.node_ids is None else data.node_ids[self.nodes].tolist()
+        has_unique_ids = data.node_ids is not None and data.batch is None
+        ids = None if data.node_ids is None or not has_unique_ids else data.node_ids[self.nodes].tolist()
         write_json(folder / "labelled_nodes.json", {"ids": ids, "num_nodes": data.num_nodes})
         with replacing(folder / "weights.safetensors") as partial:
             partial.write_bytes(safetensors.numpy.save({"nodes": self.nodes, "y": np.ascontiguousarray(self.y)}))

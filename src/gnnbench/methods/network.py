@@ -22,6 +22,7 @@ from gnnbench.models.heads import PairDot
 from gnnbench.networks.adapter import NetworkOptions
 from gnnbench.networks.choose import adapter_for
 from gnnbench.networks.network import Network
+from gnnbench.networks.unread import log_unread
 from gnnbench.tasks.task import Task
 from gnnbench.training import checkpoint, output_size, preflight, ranks, trainer
 from gnnbench.training.optimizer import make_optimizer
@@ -58,6 +59,8 @@ class NetworkMethod(Method):
 
         def after_epoch(values: trainer.EpochValues) -> None:
             nonlocal last_saved
+            if state.epoch == 1:
+                log_unread(self.adapter.graph, self.config.names.model)
             progress.log(state.epoch, values)
             if time.monotonic() - last_saved >= self.config.checkpoint_seconds:
                 checkpoint.save(state, checkpoint_path)

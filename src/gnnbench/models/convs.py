@@ -6,7 +6,7 @@ from torch_geometric.nn import GATConv, GATv2Conv, GCNConv, GINConv, GINEConv, L
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import EdgeList, adjacency
 from gnnbench.graph.sparse import Matrix, first_rows
-from gnnbench.models.calling import call_module, takes_x_0
+from gnnbench.models.calling import call_conv, takes_x_0
 from gnnbench.models.layers import Accelerable, mlp
 from gnnbench.models.settings import Norm, Normalization
 
@@ -46,7 +46,7 @@ def takes_sparse(conv: nn.Module) -> bool:
 def convolve(conv: nn.Module, x: Matrix, block: Block, x_0: Matrix | None = None) -> Tensor:
     """Run any conv on a block, and return the block's output rows. `x_0` is the input of the first layer."""
     if not isinstance(conv, BlockConv):
-        return first_rows(call_module(conv, x, block, x_0), block.num_out)
+        return first_rows(call_conv(conv, x, block, x_0), block.num_out)
     if x_0 is not None and takes_x_0(conv):
         return conv(x, block, x_0=x_0)
     return conv(x, block)

@@ -1,11 +1,8 @@
-"""What the rest of gnnbench needs of a model, and an adapter for any model in PyG's style."""
+"""What the rest of gnnbench needs of a model."""
 
 from collections.abc import Iterator
 
 from torch import Tensor, nn
-
-from gnnbench.graph.view import View
-from gnnbench.models.calling import ModuleFactory, build_module, call_module
 
 
 class Encoder(nn.Module):
@@ -28,22 +25,3 @@ class Encoder(nn.Module):
     def inner_parameters(self) -> Iterator[nn.Parameter]:
         """The parameters that get `inner_weight_decay`: those of the convs that do not read the input features."""
         return iter(())
-
-
-class External(Encoder):
-    """Makes an encoder of a model in PyG's style, `forward(x, edge_index, ...)`, which sees the whole graph."""
-
-    def __init__(self, model: nn.Module) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, view: View) -> Tensor:
-        inputs = view.inputs()
-        states = call_module(self.model, inputs.x, inputs.blocks[0])
-        return inputs.wanted(states)
-
-
-def make_encoder(factory: ModuleFactory, in_channels: int, out_channels: int, **offered: int | None) -> Encoder:
-    """Build the configured model. It gets those `offered` sizes, such as `edge_dim`, that it has parameters for."""
-    model = build_module(factory, in_channels=in_channels, out_channels=out_channels, offered=offered)
-    return model if isinstance(model, Encoder) else External(model)

@@ -21,6 +21,7 @@ ANY_CONV_OPTIONS = {"heads": Count, "K": Count, "dropout": Rate, "node_dropout":
 # Options of gnnbench's convs. Someone else's conv may give a name such as `norm` another meaning.
 OWN_CONV_OPTIONS = {
     **dict.fromkeys(("add_self_loops", "bias", "improved", "normalize", "project", "root_weight", "train_eps"), bool),
+    "attention_dropout": Rate,
     "hops": Count,
     "degree": Whole,
     "alpha": Share,

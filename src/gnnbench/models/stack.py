@@ -12,7 +12,8 @@ from torch_geometric.nn import JumpingKnowledge
 from gnnbench.graph.block import Block
 from gnnbench.graph.sparse import Matrix, first_rows
 from gnnbench.graph.view import Reach, View, pieces
-from gnnbench.models.calling import build_module, takes_x_0
+from gnnbench.models.building import build_conv
+from gnnbench.models.calling import takes_x_0
 from gnnbench.models.convs import BlockConv, convolve, hops, takes_sparse
 from gnnbench.models.encoder import Encoder
 from gnnbench.models.layers import Accelerable, Activation, make_norm, mlp
@@ -29,7 +30,13 @@ class Stack(Accelerable, Encoder):
     """
 
     def __init__(
-        self, in_channels: int, out_channels: int, settings: StackSettings, edge_dim: int | None = None
+        self,
+        in_channels: int,
+        out_channels: int,
+        settings: StackSettings,
+        edge_dim: int | None = None,
+        num_relations: int | None = None,
+        deg: Tensor | None = None,
     ) -> None:
         super().__init__()
         hidden_channels = settings.hidden_channels
@@ -44,11 +51,11 @@ class Stack(Accelerable, Encoder):
         self.norms = nn.ModuleList()
 
         make_conv = settings.conv.factory()
+        about_data = {"edge_dim": edge_dim, "num_relations": num_relations, "deg": deg}
         width = hidden_channels if settings.embed else in_channels
         channels_per_head = hidden_channels // settings.conv.concatenated_heads
         for layer in range(1, settings.num_hidden_layers + 1):
-            offered = {"edge_dim": edge_dim, "layer": layer}
-            self.convs.append(build_module(make_conv, width, channels_per_head, offered=offered))
+            self.convs.append(build_conv(make_conv, width, channels_per_head, about_data | {"layer": layer}))
             if settings.skip:
                 needs_projection = settings.skip == "linear" or width != hidden_channels
                 self.skips.append(nn.Linear(width, hidden_channels) if needs_projection else nn.Identity())
@@ -56,10 +63,10 @@ class Stack(Accelerable, Encoder):
                 self.norms.append(make_norm(settings.norm, hidden_channels))
             width = hidden_channels
         if settings.ends_in_conv:
-            offered = {"edge_dim": edge_dim, "layer": settings.num_layers}
+            offered = about_data | {"layer": settings.num_layers}
             if settings.conv.heads:
                 offered |= {"heads": settings.output_heads, "concat": False}
-            self.convs.append(build_module(make_conv, width, out_channels, offered=offered))
+            self.convs.append(build_conv(make_conv, width, out_channels, offered))
 
         self.jump = None
         if settings.jumping_knowledge:

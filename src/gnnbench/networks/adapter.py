@@ -13,10 +13,12 @@ from numpy import ndarray
 from torch import Tensor, nn
 
 from gnnbench.data.dataset import Dataset
+from gnnbench.errors import UserError
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.neighbourhood import Sampler
 from gnnbench.graph.view import View
-from gnnbench.models.encoder import Encoder, make_encoder
+from gnnbench.models.encoder import Encoder
+from gnnbench.models.external import make_encoder
 from gnnbench.models.settings import ModelSettings
 from gnnbench.networks.losses import loss_for
 from gnnbench.networks.network import Batch, Network
@@ -72,7 +74,18 @@ class Adapter(ABC, Generic[SomeTask]):
         """The last hidden state of each node or graph. The network may be taken apart for it."""
 
     def loss(self, network: nn.Module, step: Step) -> Tensor:
-        return self.target_loss(network(step.batch), step.y)
+        outputs = network(step.batch)
+        self._check_width(outputs, step.y)
+        return self.target_loss(outputs, step.y)
+
+    def _check_width(self, outputs: Tensor, y: Tensor) -> None:
+        """A user's model may not have taken its width from `out_channels`."""
+        width = self.task.target.channels if y.dim() == 1 else y.shape[1]
+        if outputs.shape[1:] != (width,):
+            raise UserError(
+                f"The model gives {list(outputs.shape[1:])} values for each item, and the target needs [{width}]. "
+                "Give its constructor a parameter out_channels, and leave that out of its config."
+            )
 
     def val_loss(self, outputs: Tensor) -> float:
         """From the outputs for the task's `eval_items`."""
@@ -147,8 +160,23 @@ class Adapter(ABC, Generic[SomeTask]):
             out_channels,
             edge_dim=None if data.edge_attr is None else data.edge_attr.shape[1],
             num_nodes=data.num_nodes,
+            num_relations=self._num_relations(),
+            deg=self._degree_histogram(),
             **further_arguments,
         )
+
+    def _num_relations(self) -> int | None:
+        edge_type = self.task.data.edge_type
+        if edge_type is None:
+            return None
+        return self.task.fitted.get_or_fit("num_relations", lambda: int(edge_type.max(initial=0)) + 1)
+
+    def _degree_histogram(self) -> Tensor:
+        """How many of the nodes that training sees have each in-degree, as PNA needs it."""
+        return torch.from_numpy(np.bincount(np.diff(self.train_graph.ptr)[self._training_nodes()]))
+
+    def _training_nodes(self) -> ndarray | slice:
+        return slice(None)
 
     def encoded(self, y: ndarray) -> Tensor:
         return self.on_device(self.task.target.encode(y))

@@ -52,13 +52,15 @@ def _copies(graph: Graph, count: int) -> View:
     """A view of the real nodes in `count` copies of the graph. The features stay those of one copy."""
     copy = np.arange(count)
     first_nodes = copy[:, None] * graph.num_nodes
+    data = graph.data.with_edges(np.tile(np.arange(graph.data.num_edges), count))
     tiled = replace(
-        graph.data,
+        data.with_node_attributes_of(np.tile(np.arange(graph.num_nodes), count)),
         num_nodes=graph.num_nodes * count,
-        edge_index=(graph.edge_index[:, None] + first_nodes).reshape(2, -1),
-        edge_weight=None if graph.edge_weight is None else np.tile(graph.edge_weight, count),
-        edge_attr=None if graph.edge_attr is None else np.tile(graph.edge_attr, (count, 1)),
+        edge_index=(graph.data.edge_index[:, None] + first_nodes).reshape(2, -1),
         batch=copy.repeat(graph.num_nodes),
+        graph_attrs={name: array.repeat(count, axis=0) for name, array in data.graph_attrs.items()},
     )
+    copies = Graph(tiled, graph.device)
+    copies.names_read = graph.names_read
     real_nodes = first_nodes + np.arange(graph.num_nodes - graph.data.num_virtual)
-    return View(Graph(tiled, graph.device), real_nodes.ravel())
+    return View(copies, real_nodes.ravel())

@@ -7,16 +7,19 @@ from torch_geometric.nn import Linear, MessagePassing
 
 from gnnbench.errors import UserError
 from gnnbench.graph.view import View
-from gnnbench.models.encoder import Encoder, External
+from gnnbench.models.calling import attributes_for
+from gnnbench.models.encoder import Encoder
+from gnnbench.models.external import External
 from gnnbench.models.stack import Stack
 
-NO_HIDDEN_STATES = "This model has no hidden layer with a state for each node, so it has no embeddings."
+NO_HIDDEN_STATES = "This model has no hidden layer with a state for each item, so it has no embeddings."
 
 
 def last_hidden_states(encoder: Encoder, view: View) -> Tensor:
     """The encoder loses its last layer, and is of no further use."""
     if isinstance(encoder, External):
-        return _input_of_last_layer(encoder, view)
+        states = input_of_last_layer(encoder, view, view.graph.num_nodes)
+        return attributes_for(encoder.model, view.block).restored(states)[: len(view.nodes)]
     if getattr(encoder, "head", None) is None:
         if not isinstance(encoder, Stack) or len(encoder.convs) == 1:
             raise UserError(NO_HIDDEN_STATES)
@@ -25,20 +28,22 @@ def last_hidden_states(encoder: Encoder, view: View) -> Tensor:
     return encoder(view)
 
 
-def _input_of_last_layer(encoder: External, view: View) -> Tensor:
+def input_of_last_layer(encoder: External, view: View, num_rows: int) -> Tensor:
     """What a user's model feeds to the last conv or linear layer that it calls."""
     inputs: list[object] = []
 
     def record(layer: nn.Module, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
         inputs.append(args[0] if args else kwargs.get("x"))
 
-    for layer in _layers(encoder.model):
-        layer.register_forward_pre_hook(record, with_kwargs=True)
-    encoder(view)
+    encoder.unchecked_output(view)  # its first call may try the model several times
+    hooks = [layer.register_forward_pre_hook(record, with_kwargs=True) for layer in _layers(encoder.model)]
+    encoder.unchecked_output(view)
+    for hook in hooks:
+        hook.remove()
     states = inputs[-1] if len(inputs) > 1 else None
-    if not isinstance(states, Tensor) or states.shape[:-1] != (view.graph.num_nodes,):
+    if not isinstance(states, Tensor) or states.shape[:-1] != (num_rows,):
         raise UserError(NO_HIDDEN_STATES)
-    return states[: len(view.nodes)]
+    return states
 
 
 def _layers(module: nn.Module) -> Iterator[nn.Module]:

@@ -50,7 +50,10 @@ class EdgeAdapter(PairAdapter[EdgeTask]):
         return PairNetwork(self.build_encoder(channels), mlp)
 
     def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
-        attr = None if self.task.pair_attr is None else self.task.pair_attr[items]
+        attr = None
+        if self.task.pair_attr is not None:
+            attr = self.task.pair_attr[items]
+            graph.names_read.add("edge_attr")
         return self._pair_batch(graph, self.task.pairs[items], attr, training)
 
 

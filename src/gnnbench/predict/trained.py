@@ -66,7 +66,10 @@ class Trained:
             return {"id": np.arange(len(labels.y)) if self.data.graph_ids is None else self.data.graph_ids}
         if labels is not None and labels.pairs is not None:
             return self.pair_ids((labels.pairs if labels.typed_pairs is None else labels.typed_pairs).T)
-        return {"id": self.node_ids}
+        batch = self.data.batch
+        if batch is None:
+            return {"id": self.node_ids}
+        return {"id": self.node_ids, "graph_id": batch if self.data.graph_ids is None else self.data.graph_ids[batch]}
 
     def _encoding(self, about_data: Tree) -> Tree:
         """How the training files were read. New files need not have a column that every run left out."""

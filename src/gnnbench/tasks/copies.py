@@ -6,6 +6,7 @@ from numpy import ndarray
 
 from gnnbench.data.dataset import Dataset, Features, Labels
 from gnnbench.data.edges import pair_keys
+from gnnbench.tasks.dividing import MIN_DISTINCT_ITEMS
 
 ROUNDS = 4  # of colour refinement
 
@@ -19,10 +20,22 @@ def copy_keys(data: Dataset, labels: Labels) -> ndarray | None:
     return None
 
 
+def graph_of_labelled_nodes(data: Dataset, labels: Labels) -> ndarray | None:
+    """For labels on the nodes of many graphs, a number for each node's graph. Copies of a graph share theirs."""
+    if labels.level != "node" or data.batch is None:
+        return None
+    hashes = graph_hashes(data, data.batch, data.num_graphs)
+    has_enough_distinct = len(np.unique(hashes)) >= MIN_DISTINCT_ITEMS
+    return hashes[data.batch] if has_enough_distinct else data.batch
+
+
 def graph_hashes(data: Dataset, batch: ndarray, num_graphs: int) -> ndarray:
     """Weisfeiler-Lehman hashes: equal for graphs that message passing cannot tell apart, however numbered."""
     source, destination = data.edge_index
     colours = _row_hashes(data.x, data.num_nodes)
+    for array in data.node_attrs.values():  # two conformers of a molecule differ only in their positions
+        if array.dtype.kind in "biuf":
+            colours = _mix(colours) + _row_hashes(array.reshape(len(array), -1).astype(np.float32), data.num_nodes)
     weights = None if data.edge_weight is None else data.edge_weight[:, None]
     edge_colours = _mix(_row_hashes(data.edge_attr, len(source))) + _row_hashes(weights, len(source))
     for _ in range(ROUNDS):

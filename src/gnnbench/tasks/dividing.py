@@ -37,6 +37,7 @@ class Items:
     strata: ndarray  # int64 [M]: the class, or 0 where there are no classes; -1 for an item with no label
     given: ndarray | None = None  # int8 [S, M]: the data's own splits
     y: ndarray | None = None
+    graphs: ndarray | None = None  # [M]: each item's graph, where whole graphs are to be held out
     copy_keys: Callable[[], ndarray | None] = lambda: None  # [M], equal for copies
 
 
@@ -48,6 +49,8 @@ def divide(items: Items, settings: SplitSettings, seed: int) -> Parts:
     is_drawn = isinstance(settings, RandomSettings | PerClassSettings | KFoldSettings) and not is_given
     if is_given:
         parts = _completed(split(items.strata, items.given, seed), items, settings, seed)
+    elif is_drawn and settings.safeguards and not isinstance(settings, PerClassSettings):
+        parts = _draw_safely(lambda strata: split(strata, None, seed), _without_placeholders(items), items)
     elif is_drawn and settings.safeguards:
         parts = _copies_together(lambda strata: split(strata, None, seed), _without_placeholders(items), items)
     else:
@@ -78,7 +81,7 @@ def _completed(parts: Parts, items: Items, settings: SplitSettings, seed: int) -
         return splits.stratified(strata, seed, shares["val"], shares["test"])
 
     strata = _only(train, items.strata)
-    train, drawn_val, drawn_test = _copies_together(draw, strata, items) if settings.safeguards else draw(strata)
+    train, drawn_val, drawn_test = _draw_safely(draw, strata, items) if settings.safeguards else draw(strata)
     return train, np.union1d(val, drawn_val), np.union1d(test, drawn_test)
 
 
@@ -92,6 +95,20 @@ def _without_placeholders(items: Items) -> ndarray:
         return items.strata
     log.info("The %d labels outside the data's own split are all the same, so they count as unknown.", len(labels))
     return np.where(outside, -1, items.strata)
+
+
+def _draw_safely(draw: Draw, strata: ndarray, items: Items) -> Parts:
+    labelled = np.flatnonzero(strata >= 0)
+    if items.graphs is None:
+        return _copies_together(draw, strata, items)
+    graphs, graph_of_item = np.unique(items.graphs[labelled], return_inverse=True)
+    if len(graphs) < len(SPLITS):
+        log.info("The labels are on %d graph(s), too few to hold whole ones out, so nodes are split.", len(graphs))
+        return draw(strata)
+    log.info("The labels are on the nodes of %d graphs, so whole graphs are held out.", len(graphs))
+    graph_parts = draw(np.zeros(len(graphs), np.int64))
+    train, val, test = (labelled[np.isin(graph_of_item, part)] for part in graph_parts)
+    return train, val, test
 
 
 def _copies_together(draw: Draw, strata: ndarray, items: Items) -> Parts:

@@ -4,7 +4,7 @@ import numpy as np
 
 from gnnbench.data.dataset import SPLITS, Dataset, Labels, Level
 from gnnbench.errors import UserError
-from gnnbench.tasks.copies import copy_keys
+from gnnbench.tasks.copies import copy_keys, graph_of_labelled_nodes
 from gnnbench.tasks.dividing import Items
 from gnnbench.tasks.features import moments
 from gnnbench.tasks.targets import Classes, Flags, Target, Values
@@ -27,9 +27,15 @@ class LabelledTask(Task):
                 "The labels have fewer than two classes. Number them from 0: a negative one means no label."
             )
 
-        parts = self._split(
-            Items(f"labelled {level}s", strata, labels.splits, labels.y, lambda: copy_keys(data, labels))
+        items = Items(
+            noun=f"labelled {level}s",
+            strata=strata,
+            given=labels.splits,
+            y=labels.y,
+            graphs=graph_of_labelled_nodes(data, labels),
+            copy_keys=lambda: copy_keys(data, labels),
         )
+        parts = self._split(items)
         self.examples = {name: Examples(part, labels.y[part]) for name, part in zip(SPLITS, parts, strict=True)}
         self.target = self._target_for(labels)
 

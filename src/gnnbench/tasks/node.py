@@ -17,11 +17,18 @@ class NodeTask(LabelledTask):
         data = self._use_labels(data, "node")
         # The inductive graph is prepared first, so that the scaling is fitted on it.
         self._inductive_data = self._without_held_out_nodes(data) if options.inductive else None
-        self.data = self._prepared(data)
+        self.data = self._prepared(data, self._in_training_graphs)
 
     @property
     def train_data(self) -> Dataset:
         return self._inductive_data or self.data
+
+    def _in_training_graphs(self, data: Dataset) -> np.ndarray:
+        """The nodes that scaling may be fitted on: all of them, except those of graphs that are held out whole."""
+        split = self.options.split
+        if data.batch is None or split is None or not split.safeguards:
+            return np.ones(data.num_nodes, bool)
+        return np.isin(data.batch, data.batch[self.examples["train"].items])
 
     def _without_held_out_nodes(self, data: Dataset) -> Dataset:
         seen = np.ones(data.num_nodes, bool)

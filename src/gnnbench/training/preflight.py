@@ -11,6 +11,7 @@ from gnnbench.graph.neighbourhood import neighbourhood
 from gnnbench.graph.view import View
 from gnnbench.machine import free_memory, release_freed_memory
 from gnnbench.models.encoder import Encoder
+from gnnbench.models.external import External
 from gnnbench.models.stack import Stack
 from gnnbench.networks.adapter import Adapter
 from gnnbench.networks.node import NodeAdapter
@@ -21,6 +22,8 @@ PROBE_EDGES = 64
 
 
 def check_looks_only_at_neighbours(encoder: Encoder, graph: Graph) -> None:
+    if isinstance(encoder, External):  # which is never evaluated in pieces
+        return
     if not (encoder.takes_samples() and _same_in_pieces(encoder, _probe(graph, num_nodes=48, num_edges=200))):
         raise UserError(
             "loader=neighbor needs a stack of convs that look only at a node's neighbours, such as sage, gat, gin, "
@@ -87,23 +90,25 @@ def _bytes_kept(encoder: Encoder, graph: Graph) -> int:
         return tensor
 
     with torch.autograd.graph.saved_tensors_hooks(remember, lambda tensor: tensor):
-        encoder.train()(View(graph, np.arange(graph.num_nodes)))
+        run = encoder.train().unchecked_output if isinstance(encoder, External) else encoder.train()
+        run(View(graph, np.arange(graph.num_nodes)))
     return sum(tensor.untyped_storage().nbytes() for tensor in by_address.values())
 
 
 def _probe(graph: Graph, num_nodes: int, num_edges: int) -> Graph:
-    """A small graph with some of this one's feature rows, and random edges."""
+    """A small graph with some of this one's nodes, and random edges that have the data of its edges."""
     data = graph.data
-    assert data.x is not None
+    x = data.x
+    assert x is not None
     rng = np.random.default_rng(0)
-    edge_attr = None if data.edge_attr is None else rng.random((num_edges, data.edge_attr.shape[1]), np.float32)
+    nodes = rng.integers(data.num_nodes, size=num_nodes)
+    if not data.num_edges:
+        data = data.with_added_edges(np.zeros((2, 1), np.int64))
     small = replace(
-        data,
+        data.with_node_attributes_of(nodes).with_edges(rng.integers(data.num_edges, size=num_edges)),
         num_nodes=num_nodes,
-        x=data.x[rng.integers(data.num_nodes, size=num_nodes)],
+        x=x[nodes],
         edge_index=rng.integers(num_nodes, size=(2, num_edges)),
-        edge_weight=None,
-        edge_attr=edge_attr,
         batch=None,
         num_virtual=0,
     )

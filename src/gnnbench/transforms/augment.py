@@ -28,12 +28,17 @@ def drop_nodes(data: Dataset, rng: Generator, *, settings: DropNodesSettings) ->
 
 
 def without_nodes(data: Dataset, kept: np.ndarray) -> Dataset:
-    """Remove the features and the edges of the nodes that `kept` [N] does not mark. All nodes keep their numbers."""
+    """Remove the features, attributes and edges of the nodes that `kept` [N] does not mark. Their numbers stay."""
     source, target = data.edge_index
     data = data.with_edges(kept[source] & kept[target])
-    if data.x is None:
-        return data
-    return replace(data, x=_masked(data.x, kept[:, None]))
+    node_attrs = {name: _blanked(array, kept) for name, array in data.node_attrs.items()}
+    return replace(data, x=None if data.x is None else _masked(data.x, kept[:, None]), node_attrs=node_attrs)
+
+
+def _blanked(array: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    blanked = np.zeros_like(array)
+    blanked[kept] = array[kept]
+    return blanked
 
 
 def mask_features(data: Dataset, rng: Generator, *, settings: MaskFeaturesSettings) -> Dataset:

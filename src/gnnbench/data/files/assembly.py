@@ -46,13 +46,14 @@ def assemble(request: Request) -> Dataset:
     labels = None
     batch = None
     graph_ids = None
+    if sources.graph_of_node is not None:
+        batch, graph_ids = graph_sets.group(sources.graph_of_node, sources.edges, sources.ends)
     if request.needs.labels_on == "node":
         labels, encoding["target"] = _node_labels(sources, request)
         _hide_target(sources.wide_tables, encoding["target"])
     elif request.needs.labels_on == "edge":
         labels, encoding["target"] = read_labels(sources.edges, "edge", request)
-    elif sources.graph_of_node is not None:
-        batch, graph_ids = graph_sets.group(sources.graph_of_node, sources.edges, sources.ends)
+    elif batch is not None and graph_ids is not None:
         labels, encoding["target"], table = graph_sets.graph_labels(sources.node_table, batch, graph_ids, request)
         tables.append(table)
         _hide_target([*sources.wide_tables, sources.edges], encoding["target"])

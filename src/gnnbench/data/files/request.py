@@ -26,8 +26,10 @@ class Request:
         labels_graphs = needs.labels_on == "graph"
         if settings.has_series != needs.series:
             raise UserError("task=forecast and dataset.series=FILE go together: give both or neither.")
-        if (settings.graph_id is not None) != labels_graphs:
-            raise UserError("task=graph and dataset.graph_id=COLUMN go together: give both or neither.")
+        if labels_graphs and settings.graph_id is None:
+            raise UserError("task=graph needs dataset.graph_id=COLUMN, which says what graph each row belongs to.")
+        if settings.graph_id is not None and needs.labels_on not in ("graph", "node"):
+            raise UserError("dataset.graph_id makes a set of graphs, which is for task=graph or task=node.")
         if settings.graphs is not None and not labels_graphs:
             raise UserError("dataset.graphs holds the labels of whole graphs, so it needs task=graph.")
         for key in ("time", "date_format"):

@@ -79,7 +79,7 @@ def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
     graph_file = read_graph(request) if settings.graph is not None else None
     id_columns = _open_node_tables(settings, graph_file, series_nodes)
     main = next(iter(id_columns.values()), None)
-    is_set_of_graphs = request.needs.labels_on == "graph"
+    is_set_of_graphs = settings.graph_id is not None
     ids_are_per_graph = is_set_of_graphs and (main is None or first_repeat(*main) is not None)
 
     def use_as_ids(table: Table, columns: list[int]) -> None:
