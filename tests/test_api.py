@@ -32,6 +32,11 @@ def test_the_task_follows_from_the_labels(tmp_path):
     assert links.result["task"] == "link" and len(links.predict(pairs=[[0, 1], [5, 6]])["probability"]) == 2
 
 
+def test_a_conv_can_be_named_for_the_stack(tmp_path):
+    options = "model=stack", "model.conv._target_=torch_geometric.nn.GraphConv", "trainer.epochs=1"
+    assert gnnbench.train(KarateClub()[0], *options, f"output_dir={tmp_path}").result["model"] == "stack"
+
+
 def test_labels_of_minus_one_and_one_are_refused(tmp_path):
     data = KarateClub()[0]
     data.y = data.y % 2 * 2 - 1

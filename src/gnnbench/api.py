@@ -120,9 +120,7 @@ def _config_for(data: Dataset | None, overrides: Sequence[str], composer: Compos
 
 def _implied_by(data: Dataset, overrides: Sequence[str], composer: Composer) -> list[str]:
     """The task follows from the labels, unless a model or an experiment has chosen another than the default."""
-    groups = [override for override in overrides if composer.is_group(override)]
-    chosen = composer.compose(["dataset=memory", *groups]).task
-    if chosen.labels_on != "node":
+    if composer.chooses_task(["dataset=memory", *overrides]):
         return ["dataset=memory"]
     task = task_for(data.labels.level if data.labels else None, has_series=data.series is not None)
     return ["dataset=memory", f"task={task}"]

@@ -22,7 +22,7 @@ from packaging.version import Version
 from yaml import YAMLError
 
 from gnnbench.config import defaults
-from gnnbench.config.job import JobConfig, Names, NeedsOtherTask
+from gnnbench.config.job import DEFAULT_TASK, JobConfig, Names, NeedsOtherTask
 from gnnbench.config.messages import suggest_key
 from gnnbench.config.overrides import first_value, is_about_hydra, parse, refuse_sweeps
 from gnnbench.config.resolve import resolve
@@ -92,6 +92,12 @@ class Composer:
             if isinstance(error, ConfigCompositionException):
                 self._check_keys_exist(arguments)
             raise UserError(f"Cannot compose the config: {str(error) or error.__cause__}") from error
+
+    def chooses_task(self, arguments: Sequence[str]) -> bool:
+        """Whether one of the chosen groups asks for another task than the default."""
+        whole = self.load([argument for argument in arguments if self.is_group(argument)])
+        allowed = OmegaConf.select(whole, "only_for.tasks", default=[DEFAULT_TASK])
+        return whole.hydra.runtime.choices.task != DEFAULT_TASK or DEFAULT_TASK not in allowed
 
     def options(self, group: str) -> list[str]:
         return [option for option in self.loader.get_group_options(group) if option != "stack"]
