@@ -16,7 +16,8 @@ ADVICE = {
 def log_unread(graph: Graph, model_name: str) -> None:
     """Call it once the model has been run on the graph."""
     data = graph.data
-    names = {*node_arrays(data), *edge_arrays(data), *data.graph_attrs} - {"time"}
+    arrays = node_arrays(data) | edge_arrays(data) | data.graph_attrs
+    names = {name for name, array in arrays.items() if array.dtype.kind != "U"} - {"time"}  # text only names things
     read = graph.names_read | ({"node_time", "edge_time"} if "time" in graph.names_read else set())
     unread = sorted(names - read)
     if unread:
