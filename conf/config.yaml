@@ -1,6 +1,6 @@
 # Later entries win, and the command line wins over all of them.
 # A data set chooses its task, and a task its model, split and loader, unless you choose others.
-# `settings/...` are the defaults of the typed settings. `settings/job` is `JobOptions`, in config/job.py.
+# `settings/...` are no files: config/defaults.py makes them from the typed settings, such as `JobOptions` for `job`.
 defaults:
   - _self_
   - runtime: gnnbench
@@ -13,10 +13,10 @@ defaults:
   - optimizer: adam
   - scheduler: none
   - model: gcn
-  - optional recipe: ${model}_${dataset}
+  - optional recipe: ${model}_${dataset} # a paper's settings for that data set, if they differ
   - optional settings/own_optimizer: ${optimizer} # your own file again, so that it beats the model's values
   - task: node
   - dataset: cora
   - tune: null
   - experiment: none
-  - optional recipe@_global_: ${experiment}_${model}
+  - optional recipe@_global_: ${experiment}_${model} # an experiment's settings for that model

@@ -43,6 +43,12 @@ def test_a_stopped_run_goes_on(stored, cli):
     assert JobFolder(stored / "stopped").result()["runs"][0]["epochs"] == 6
 
 
+def test_a_job_runs_again_with_a_change(stored, cli, tmp_path):
+    assert cli("--config-path", stored / "stopped", "fast=false", "hydra.run.dir=again", "data_dir=data")[0] == 0
+    settings = JobFolder(tmp_path / "again").result()["settings"]
+    assert (settings["fast"], settings["optimizer.fused"], settings["model.hidden_channels"]) == (False, False, 4)
+
+
 def test_a_stopped_study_goes_on(stored, cli):
     code, output = cli("resume", stored / "study")
     assert code == 0 and "best of 2" in output and JobFolder(stored / "study/winner").finished

@@ -15,8 +15,9 @@ from gnnbench.config.resolve import with_changes
 from gnnbench.config.search import ConfigSearch
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
+from gnnbench.jobs.attempt import DataReader
 from gnnbench.jobs.build import DataCache, as_dataset
-from gnnbench.jobs.finish import check_still_valid, finish, in_this_process, runs_left
+from gnnbench.jobs.finish import check_unchanged, finish, in_this_process, runs_left
 from gnnbench.jobs.guest import callers_state_kept
 from gnnbench.jobs.trust import check_allowed, no_unpickling_unless
 from gnnbench.predict.embeddings import embeddings
@@ -84,11 +85,9 @@ def train(data: object, *overrides: str, config_dirs: Sequence[PathLike] = ()) -
     dataset = None if data is None else as_dataset(data, FORMAT)
     composer = Composer(ConfigSearch(tuple(map(Path, config_dirs))))
     config = _config_for(dataset, overrides, composer)
-    job = _plan(config, overrides, composer)
-
     read_data = DataCache() if dataset is None else lambda config: dataset
+    job = _plan(config, overrides, composer, read_data)
     with locked(job.path):
-        check_still_valid([job], read_data)
         failures = finish(runs_left([job]), partial(in_this_process, read_data=read_data), _note_printer())
     if failures:
         raise UserError(failures[job])
@@ -126,7 +125,7 @@ def _implied_by(data: Dataset, overrides: Sequence[str], composer: Composer) -> 
     return ["dataset=memory", f"task={task}"]
 
 
-def _plan(config: JobConfig, overrides: Sequence[str], composer: Composer) -> JobFolder:
+def _plan(config: JobConfig, overrides: Sequence[str], composer: Composer, read_data: DataReader) -> JobFolder:
     about_hydra = list(filter(is_about_hydra, overrides))
     for override in about_hydra:
         if key_of(override) != "hydra.run.dir":
@@ -134,7 +133,7 @@ def _plan(config: JobConfig, overrides: Sequence[str], composer: Composer) -> Jo
     if not about_hydra:
         return plan_job(config.as_tree())
     folder = composer.load([*config.overrides, *about_hydra]).hydra.run.dir
-    return plan_job_in(Path(folder), config.as_tree())
+    return plan_job_in(Path(folder), config.as_tree(), partial(check_unchanged, read_data=read_data))
 
 
 def _note_printer() -> Listener:

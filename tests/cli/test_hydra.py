@@ -108,15 +108,33 @@ def test_a_sweep_run_again_trains_only_what_is_missing(cli, train, again):
 
 
 def test_a_finished_job_does_not_stand_in_for_one_on_changed_files(cli):
-    def sweep(classes):
+    def sweep(classes, runs=1):
         Path("nodes.csv").write_text("id,y\n" + "".join(f"{i},{classes[i % len(classes)]}\n" for i in range(30)))
         files = "dataset=files", "dataset.edges=edges.csv", "dataset.nodes=nodes.csv", "dataset.target=y"
-        return cli("-m", *files, "trainer.epochs=1", "model=gcn,mlp", "hydra.sweep.dir=grid")
+        return cli("-m", *files, "trainer.epochs=1", "model=gcn,mlp", f"runs={runs}", "hydra.sweep.dir=grid")
 
     Path("edges.csv").write_text("source,target\n" + "".join(f"{i},{(i + 1) % 30}\n" for i in range(30)))
     assert sweep("ab")[0] == 0
-    code, output = sweep("abc")
-    assert code == 1 and "data has changed" in output
+    for runs in (1, 2):
+        code, output = sweep("abc", runs)
+        assert code == 1 and "data has changed" in output
+    assert [(job.finished, job.stored_config()["runs"]) for job in find_jobs(Path("grid"))] == [(True, 1)] * 2
+
+
+def test_a_job_that_failed_at_once_gives_way_to_the_corrected_one(cli):
+    assert cli(*SMALL, "hydra.run.dir=here", "metric=rmse")[0] == 1
+    assert cli(*SMALL, "hydra.run.dir=here")[0] == 0 and not JobFolder(Path("here")).errors()
+
+
+def test_a_saved_job_refuses_a_misplaced_key_too(cli, train):
+    code, output = cli("-cp", train("model=gat").path, "+heads=4")
+    assert code == 1 and "Did you mean 'model.conv.heads'" in output
+
+
+def test_settings_that_a_job_has_no_use_for_are_named(cli, real_data):
+    real_data("Cora")
+    output = cli("trainer.epochs=1", "transform.degree.one_hot=true", "split=auto", "split.test=0.5")[1]
+    assert "no effect without transforms=[degree]" in output and "split.test=0.5 applies only" in output
 
 
 def test_a_sweep_can_name_its_jobs_and_read_hydras_values(cli):

@@ -27,7 +27,7 @@ class Workers:
 
     launcher: Launcher | None = None
     count: int | str | None = None
-    in_this_process: bool = False
+    use_pool: bool = True
 
 
 def finish_and_print(root: Path, jobs: Sequence[JobFolder], workers: Workers) -> None:
@@ -87,7 +87,7 @@ def _runner(root: Path, config: JobConfig, workers: Workers, has_several_runs: b
         from gnnbench.jobs.cluster import launch
 
         yield partial(launch, launcher=workers.launcher, folder=root / ".launcher")
-    elif has_several_runs and not workers.in_this_process and not under_debugger():
+    elif has_several_runs and workers.use_pool and not under_debugger():
         threads = 1 if config.threads == "auto" else config.threads
         with closing(Pool(workers.count or config.workers, threads, config.device)) as pool:
             yield pool.run

@@ -14,7 +14,7 @@ from hydra.core.plugins import Plugins
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from gnnbench.cli.starting import is_default_folder, start_job, start_study
+from gnnbench.cli.starting import UnchangedCheck, is_default_folder, start_jobs, start_study
 from gnnbench.config.compose import task_overrides
 from gnnbench.config.job import JobConfig
 from gnnbench.config.launcher import Launcher
@@ -66,7 +66,7 @@ def _train(composed: DictConfig, hydra_section: DictConfig) -> float | None:
         logging.basicConfig()
     if hydra_section.mode == RunMode.MULTIRUN:
         job = _job_of_sweep(composed, hydra_section, folder)
-        start_job(job, launcher=None, in_this_process=True)
+        start_jobs(folder, [job], launcher=None, use_pool=False)  # a launcher's process may not start others
         return _validation_score(job)
 
     try:
@@ -75,14 +75,17 @@ def _train(composed: DictConfig, hydra_section: DictConfig) -> float | None:
         _remove_if_empty(folder)
         raise
     launcher = Launcher.chosen_in(hydra_section.launcher)
-    is_ours_to_name = is_default_folder(hydra_section.run)
+    user_chose_folder = not is_default_folder(hydra_section.run)
     if config.tune:
         _remove_if_empty(folder)
         request = StudyRequest(config.overrides, active_search(), Path(config.cwd))
-        start_study(request, config, None if is_ours_to_name else folder, launcher)
+        start_study(request, config, folder if user_chose_folder else None, launcher)
         return None
-    job = plan_job(config.as_tree(), folder) if is_ours_to_name else plan_job_in(folder, config.as_tree())
-    start_job(job, launcher, in_this_process=False)
+    if user_chose_folder:
+        job = plan_job_in(folder, config.as_tree(), UnchangedCheck())
+    else:
+        job = plan_job(config.as_tree(), folder)
+    start_jobs(job.path, [job], launcher)
     return _validation_score(job)
 
 
@@ -92,7 +95,7 @@ def _job_of_sweep(composed: DictConfig, hydra_section: DictConfig, folder: Path)
     config = _job_config(composed, hydra_section)
     if config.tune:
         raise UserError("Choose either tune=optuna or another hydra/sweeper, not both.")
-    return plan_job_in(folder, config.with_fixed_threads().as_tree())
+    return plan_job_in(folder, config.with_fixed_threads().as_tree(), UnchangedCheck())
 
 
 def _job_config(composed: DictConfig, hydra_section: DictConfig) -> JobConfig:

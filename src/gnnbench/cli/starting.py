@@ -1,6 +1,7 @@
 """Start a planned job, sweep or study. Torch is imported only here, once the user's input has been checked."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -12,6 +13,7 @@ from gnnbench.errors import UserError
 from gnnbench.machine import importing
 from gnnbench.runs.folder import JobFolder, find_jobs, is_study
 from gnnbench.runs.naming import new_folder
+from gnnbench.runs.plan import Check
 from gnnbench.settings import Tree
 from gnnbench.tuning.request import StudyRequest
 
@@ -21,33 +23,28 @@ def is_default_folder(section: DictConfig) -> bool:
     return "gnnbench.new_folder" in str(cast(Tree, OmegaConf.to_container(section))["dir"])
 
 
-def start_job(job: JobFolder, launcher: Launcher | None, in_this_process: bool) -> None:
+class UnchangedCheck:
+    """The check that planning makes of jobs that are in the folder already. Only then does it import torch."""
+
+    def __init__(self) -> None:
+        self.check: Check | None = None
+
+    def __call__(self, job: JobFolder) -> None:
+        if self.check is None:
+            with importing():
+                from gnnbench.jobs.build import DataCache
+                from gnnbench.jobs.finish import check_unchanged
+
+            self.check = partial(check_unchanged, read_data=DataCache())
+        self.check(job)
+
+
+def start_jobs(root: Path, jobs: Sequence[JobFolder], launcher: Launcher | None, use_pool: bool = True) -> None:
+    """`root` is the folder of a sweep, or of its only job."""
     with importing():
         from gnnbench.cli.execute import Workers, finish_and_print
-        from gnnbench.jobs.finish import check_still_valid
 
-    check_still_valid([job])
-    finish_and_print(job.path, [job], Workers(launcher, in_this_process=in_this_process))
-
-
-def start_sweep(root: Path, jobs: Sequence[JobFolder], launcher: Launcher | None) -> None:
-    with importing():
-        from gnnbench.cli.execute import Workers, finish_and_print
-
-    check_kept_jobs(jobs)
-    finish_and_print(root, jobs, Workers(launcher))
-
-
-def check_kept_jobs(jobs: Sequence[JobFolder]) -> None:
-    """Say which jobs of a sweep are in its folder already, and refuse them if their data or code has changed."""
-    kept = [job for job in jobs if job.finished]
-    if not kept:
-        return
-    with importing():
-        from gnnbench.jobs.finish import check_still_valid
-
-    check_still_valid(kept)
-    print(f"{len(kept)} of the {len(jobs)} jobs have finished already, and are kept.")
+    finish_and_print(root, jobs, Workers(launcher, use_pool=use_pool))
 
 
 def start_study(request: StudyRequest, config: JobConfig, folder: Path | None, launcher: Launcher | None) -> None:

@@ -13,7 +13,7 @@ from hydra.plugins import sweeper
 from hydra.types import HydraContext, TaskFunction
 from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
-from gnnbench.cli.starting import check_kept_jobs, is_default_folder, start_study, start_sweep
+from gnnbench.cli.starting import UnchangedCheck, is_default_folder, start_jobs, start_study
 from gnnbench.cli.table import print_sweep
 from gnnbench.config.compose import Composer, refers_to_hydra, resolve_with_hydra
 from gnnbench.config.defaults import USE_OUR_RUNTIME
@@ -50,10 +50,12 @@ class Sweeper(sweeper.Sweeper):
             return
         overrides_of_jobs = expand(arguments, self.composer.loader)
         root, jobs = self._plan(overrides_of_jobs)
+        if num_kept := sum(job.finished for job in jobs):
+            print(f"{num_kept} of the {len(jobs)} jobs have finished already, and are kept.")
         if self._hydra_features() or (launcher and not launcher.is_submitit):
             self._launch_through_hydra(root, jobs, overrides_of_jobs)
         else:
-            start_sweep(root, jobs, launcher)
+            start_jobs(root, jobs, launcher)
 
     def _search(self, arguments: list[str], launcher: Launcher | None) -> None:
         for feature in self._hydra_features():
@@ -98,7 +100,7 @@ class Sweeper(sweeper.Sweeper):
             return plan_sweep(trees)
         root.mkdir(parents=True, exist_ok=True)
         with locked(root):
-            return root, plan_sweep_in(root, trees, names)
+            return root, plan_sweep_in(root, trees, names, UnchangedCheck())
 
     def _compose_with_hydra(self, overrides: list[str], number: int, root: Path) -> tuple[JobConfig, str]:
         """A job's config and the name of its folder, where either reads `hydra.job`."""
@@ -116,7 +118,6 @@ class Sweeper(sweeper.Sweeper):
 
     def _launch_through_hydra(self, root: Path, jobs: Sequence[JobFolder], overrides_of_jobs: list[list[str]]) -> None:
         """Hydra's launcher calls the task function for each unfinished job, in the folder that was planned for it."""
-        check_kept_jobs(jobs)
         with read_write(self.whole.hydra.sweep):
             self.whole.hydra.sweep.dir = str(root).replace("${", r"\${")
         launcher = Plugins.instance().instantiate_launcher(self.context, self.task_function, self.whole)

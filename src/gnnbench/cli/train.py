@@ -50,13 +50,14 @@ def main(arguments: list[str]) -> None:
     if args.cfg == "job":
         with suppress(MissingSetting):
             # Hydra would print a config with mistakes in it, or without the task that its model needs.
-            overrides += _implied(composer.compose(overrides), overrides)
+            overrides += _task_added_for_model(composer.compose(overrides), overrides)
     flags = _hydra_flags(args, is_multirun)
     try:
         _run_hydra(flags, overrides, composer)
     except (NeedsOtherTask, *COMPOSITION_ERRORS) as error:
-        # Composing once more names a mistake better than Hydra does, and finds the task that a model needs.
-        implied = _implied(composer.compose_first(overrides), overrides)
+        # Either the config has a mistake, which the composer names better than Hydra does and raises,
+        # or the model needs another task than the default, and Hydra gets a second try with that one.
+        implied = _task_added_for_model(composer.compose_first(overrides), overrides)
         if not implied:
             if not is_multirun:
                 refuse_sweeps(overrides)
@@ -69,8 +70,8 @@ def _run_hydra(flags: list[str], overrides: list[str], composer: Composer) -> No
         hydra_app.run(flags + _for_hydra(overrides, composer, stack), composer.search)
 
 
-def _implied(config: JobConfig, overrides: list[str]) -> list[str]:
-    """The choice of task that the composer has added, if any."""
+def _task_added_for_model(config: JobConfig, overrides: list[str]) -> list[str]:
+    """`["task=link"]` for `model=gae`, which suits no other task. Empty for most models, or if a task was typed."""
     if "task" in map(key_of, overrides):
         return []
     return [argument for argument in config.overrides if key_of(argument) == "task"]

@@ -32,7 +32,7 @@ def explain(error: ValidationError, tree: Tree) -> str:
 
 def suggest_key(key: str, known: Iterable[str]) -> str:
     """As `did_you_mean`, except that the right name in the wrong section is likelier than a misspelling."""
-    known = sorted(known)
+    known = sorted(other for other in known if not other.endswith("_") or key.endswith("_"))  # such as _target_
     name = key.rpartition(".")[2]
     elsewhere = [other for other in known if other.endswith(f".{name}")]
     if elsewhere:

@@ -10,11 +10,11 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from gnnbench.config.defaults import OPTIONS_OF_LISTS, defaults_of
-from gnnbench.config.job import NETWORK_SECTIONS, JobConfig, JobOptions, Names
+from gnnbench.config.job import JobConfig, JobOptions, Names
 from gnnbench.config.messages import suggest_key
 from gnnbench.config.overrides import key_of, parse
 from gnnbench.errors import MissingSetting, UserError, did_you_mean
-from gnnbench.runs.migrations import FORMAT
+from gnnbench.runs.migrations import FORMAT, derived_in_format_1
 from gnnbench.runs.settings import flatten
 from gnnbench.settings import Tree
 from gnnbench.tasks.settings import SharesSettings
@@ -22,6 +22,7 @@ from gnnbench.tasks.settings import SharesSettings
 LISTS = {"transforms": "transform", "augment": "augmentation"}  # each with the section that holds its options
 REFERENCE = re.compile(r"\$\{([\w.]+)\}")
 TYPED_SECTIONS = [*JobOptions.model_fields, *Names.model_fields, *LISTS.values()]
+MODEL_AND_TRAINING = ("model.", "optimizer.", "scheduler.", "trainer.", "loader.", "split.", "task.")
 MISSPELLING_SIMILARITY = 0.8
 
 
@@ -37,9 +38,10 @@ def resolve(composed: DictConfig, choices: Mapping[str, str | None], overrides: 
 
     is_saved_job = "cwd" in tree
     if is_saved_job:
-        tree = _as_new_job(tree, overrides)
+        _check_own_keys(tree.keys() & set(map(key_of, overrides)), written)
+        tree = _as_new_job(tree, overrides, choices)
     else:
-        _check_own_keys(tree, written)
+        _check_own_keys(set(tree), written)
         tree |= {"names": _names(choices, tree), "derived": _references(written), "overrides": list(overrides)}
     for key, section in LISTS.items():
         tree[section] = _options_of_listed(key, tree.get(key, []), tree.get(section, {}))
@@ -63,14 +65,6 @@ def with_changes(config: JobConfig, arguments: Sequence[str], allowed: tuple[str
     return JobConfig.from_tree(tree).with_absolute_paths(Path.cwd())
 
 
-def unread_overrides(config: JobConfig) -> list[str]:
-    """The typed settings that this job's method has no use for. In a sweep they may be meant for another."""
-    if config.model.is_network:
-        return []
-    unread = (*NETWORK_SECTIONS, "device", "threads")
-    return [argument for argument in config.overrides if key_of(argument).partition(".")[0] in unread]
-
-
 def _names(choices: Mapping[str, str | None], tree: Tree) -> dict[str, str | None]:
     names = {group: choices.get(group) for group in Names.model_fields}
     for group in ("dataset", "model", "task"):
@@ -87,28 +81,30 @@ def _references(written: Tree) -> dict[str, str]:
     return {key: match[1] for key, match in matches.items() if match and match[1] in written}
 
 
-def _as_new_job(tree: Tree, overrides: Sequence[str]) -> Tree:
+def _as_new_job(tree: Tree, overrides: Sequence[str], choices: Mapping[str, str | None]) -> Tree:
     """A job's saved config with changes. A setting that followed a changed one follows it again."""
     changed = set(map(key_of, overrides))
     values = flatten(tree)
-    derived = {key: source for key, source in tree.get("derived", {}).items() if key in values and key not in changed}
+    derived = tree["derived"] if "derived" in tree else derived_in_format_1(values, set(map(key_of, tree["overrides"])))
+    derived = {key: source for key, source in derived.items() if key in values and key not in changed}
     for key, source in derived.items():
-        if source in values:
+        if source in changed:
             _assign(tree, key, values[source])
-    outside_any_study = {"tune": None, "pruning": {}, "names": tree["names"] | {"tune": None}}
+    names = tree["names"] | {group: choices[group] for group in Names.model_fields if choices.get(group)}
+    outside_any_study = {"tune": None, "pruning": {}, "names": names | {"tune": None}}
     return tree | outside_any_study | {"derived": derived, "overrides": [*tree["overrides"], *overrides]}
 
 
-def _check_own_keys(tree: Tree, written: Tree) -> None:
+def _check_own_keys(keys: set[str], written: Tree) -> None:
     """A key of the user's own is welcome, unless it looks like one of ours and no other setting refers to it."""
     interpolations = " ".join(value for value in written.values() if isinstance(value, str) and "${" in value)
-    for key in tree.keys() - JobConfig.model_fields.keys():
+    for key in keys - JobConfig.model_fields.keys():
         if re.search(rf"\b{re.escape(key)}\b", interpolations):
             continue
         misspelt = difflib.get_close_matches(key, TYPED_SECTIONS, n=1, cutoff=MISSPELLING_SIMILARITY)
-        misplaced = [known for known in written if known.partition(".")[2] == key != "name"]
+        misplaced = [known for known in written if known.startswith(MODEL_AND_TRAINING) and known.endswith(f".{key}")]
         if misspelt or misplaced:
-            raise UserError(f"Nothing reads the setting '{key}'.{suggest_key(key, misspelt or misplaced)}")
+            raise UserError(f"Nothing reads the setting '{key}'.{suggest_key(key, misplaced or misspelt)}")
 
 
 def _options_of_listed(key: str, names: object, section: Tree) -> Tree:

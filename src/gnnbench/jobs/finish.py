@@ -52,12 +52,9 @@ def in_this_process(queue: deque[QueuedRun], notify: Listener, read_data: DataRe
         attempt(queue.popleft(), notify, read_data)
 
 
-def check_still_valid(jobs: Sequence[JobFolder], read_data: DataReader | None = None) -> None:
-    """A finished job stands in for a new one only if its data and the user's code have not changed since."""
-    read_data = read_data or DataCache()
-    for job in jobs:
-        if job.finished:
-            checked_data(job, JobConfig.of(job), read_data)
+def check_unchanged(job: JobFolder, read_data: DataReader) -> None:
+    """A job's earlier runs stand in for new ones only if its data and the user's code are as they were."""
+    checked_data(job, JobConfig.of(job), read_data)
 
 
 def _write_result_if_done(job: JobFolder, config: JobConfig) -> None:

@@ -5,10 +5,10 @@ import time
 from contextlib import closing
 
 from gnnbench.config.job import JobConfig
-from gnnbench.config.resolve import unread_overrides
 from gnnbench.data.dataset import Dataset
 from gnnbench.jobs import build
 from gnnbench.jobs.save import save_run
+from gnnbench.jobs.unread import log_unread_settings
 from gnnbench.runs.messages import Epoch, Listener, RunId
 from gnnbench.runs.settings import scored_settings
 from gnnbench.training.events import Events
@@ -21,8 +21,7 @@ SECONDS_BETWEEN_MESSAGES = 0.1
 
 def train_run(run: RunId, config: JobConfig, data: Dataset, notify: Listener) -> None:
     """Start the run, or go on from its checkpoint."""
-    if unread := unread_overrides(config):
-        log.info("model=%s has no network, so it does not use %s.", config.names.model, " ".join(unread))
+    log_unread_settings(config, data)
     task = build.task(config, data, run.seed)
     method = build.method(config, task)
     folder = run.folder.path

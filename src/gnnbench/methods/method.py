@@ -56,7 +56,7 @@ class Method(ABC):
 
     @abstractmethod
     def predict(self, items: ndarray) -> ndarray:
-        """One row of outputs for each item, in the form that `task.target` scores and decodes."""
+        """One row of outputs for each item, as `task.target` scores it: logits, or values in standard units."""
 
     @abstractmethod
     def save(self, folder: Path) -> None:

@@ -74,7 +74,7 @@ class JobFolder:
     def check_same_data(self, fingerprint: str) -> None:
         """Refuse to go on with other data than the job started on."""
         path = self.path / "data.json"
-        if not path.exists() or not self._has_trained():
+        if not path.exists() or not self.has_trained:
             write_json(path, fingerprint)
         elif read_json(path) != fingerprint:
             raise UserError(f"The data has changed since {self.path} started. Put it back, or start a new run.")
@@ -87,11 +87,13 @@ class JobFolder:
         """Refuse to mix runs of different code. Until something is trained, the code is free to be mended."""
         if fingerprint == self.code():
             return
-        if self._has_trained() and self.code() is not None:
+        if self.has_trained and self.code() is not None:
             raise UserError(f"Your code has changed since {self.path} started. Put it back, or start a new run.")
         write_json(self.path / "code.json", fingerprint)
 
-    def _has_trained(self) -> bool:
+    @property
+    def has_trained(self) -> bool:
+        """Whether any run has left weights or a checkpoint."""
         return any(self.path.glob("seed*/*.safetensors"))
 
     def errors(self) -> list[str]:

@@ -13,3 +13,13 @@ def migrate(config: dict[str, Any]) -> dict[str, Any]:
 def with_rules_of_format_1(config: dict[str, Any]) -> dict[str, Any]:
     """Format 1 used every feature, and split copies like any other items."""
     return config | {"format": 1, "keep_features": ["*"], "split": config["split"] | {"safeguards": False}}
+
+
+def derived_in_format_1(values: dict[str, Any], typed: set[str]) -> dict[str, str]:
+    """The settings that took their value from another. `values` is the flat config, and `typed` its overrides' keys."""
+    derived = {"scheduler.T_max": "trainer.epochs", "optimizer.fused": "fast"}
+    if values.get("names.model") in ("gat", "gatv2"):
+        derived["model.conv.dropout"] = "model.dropout"
+    if values.get("names.model") not in ("gae", "vgae"):
+        derived["task.channels"] = "model.hidden_channels"
+    return {key: source for key, source in derived.items() if key not in typed}

@@ -3,7 +3,7 @@
 In a folder that the user names, a job that is already there is kept, and gets any further runs that are asked for.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import yaml
@@ -17,32 +17,29 @@ from gnnbench.runs.result import versions
 from gnnbench.runs.settings import scored_settings
 from gnnbench.settings import Tree
 
+Check = Callable[[JobFolder], None]  # raises if a job's data or the user's code has changed since it was trained
+
 
 def plan_job(config: Tree, made_for_it: Path | None = None) -> JobFolder:
     """A job in a new folder. Hydra makes one beforehand, which a command in the same second may have taken."""
-    if made_for_it is not None and _take(made_for_it):
+    if made_for_it is not None and _claim(made_for_it):
         _write_job(made_for_it, config)
         return JobFolder(made_for_it)
     title = f"{config['names']['dataset']}_{config['names']['model']}"
     return JobFolder(new_folder(config["output_dir"], title, lambda draft: _write_job(draft, config)))
 
 
-def plan_job_in(folder: Path, config: Tree) -> JobFolder:
-    job = JobFolder(folder)
-    if is_job(folder):
-        if difference := _difference(job, config):
-            raise UserError(f"{folder} holds another job, which differs in {difference}. Choose another folder.")
-        _add_runs(job, config)
-        return job
-    if not folder.exists():
-        with draft_in(folder.parent) as draft:
-            _write_job(draft, config)
-            draft.rename(folder)
-        return job
-    if any((folder / name).exists() for name in OWN_FILES) or any(find_jobs(folder)):
-        raise UserError(f"{folder} holds files or runs that a new job would replace or hide. Choose another folder.")
-    _write_job(folder, config)
-    return job
+def plan_job_in(folder: Path, config: Tree, check_unchanged: Check) -> JobFolder:
+    """A job in the folder that the user has named, or the same job if it is there already."""
+    _check_place(folder, config, check_unchanged)
+    return _place(folder, config)
+
+
+def add_job(folder: Path, config: Tree) -> None:
+    """A job in a folder that does not exist yet."""
+    with draft_in(folder.parent) as draft:
+        _write_job(draft, config)
+        draft.rename(folder)
 
 
 def plan_sweep(configs: Sequence[Tree], title: str = "sweep") -> tuple[Path, list[JobFolder]]:
@@ -57,24 +54,59 @@ def plan_sweep(configs: Sequence[Tree], title: str = "sweep") -> tuple[Path, lis
     return root, [JobFolder(root / name) for name in names]
 
 
-def plan_sweep_in(root: Path, configs: Sequence[Tree], names: Sequence[str] | None = None) -> list[JobFolder]:
-    """Find each config's job in `root`, or add it. Without `names`, new jobs are numbered on from the last."""
+def plan_sweep_in(
+    root: Path, configs: Sequence[Tree], names: Sequence[str] | None, check_unchanged: Check
+) -> list[JobFolder]:
+    """Find each config's job in `root`, or add it. Nothing is written unless all of them can be."""
     if is_job(root) or is_study(root):
         raise UserError(f"{root} is the folder of a single job or a study. Choose another for a sweep.")
-    if names is not None:
-        return [plan_job_in(root / name, config) for name, config in zip(names, configs, strict=True)]
+    if names is not None and len(set(names)) < len(names):
+        raise UserError("hydra.sweep.subdir gives several jobs the same folder. Put a swept setting into it.")
+    folders = _matching_or_new(root, configs) if names is None else [root / name for name in names]
+    for folder, config in zip(folders, configs, strict=True):
+        _check_place(folder, config, check_unchanged)
+    return [_place(folder, config) for folder, config in zip(folders, configs, strict=True)]
 
+
+def _matching_or_new(root: Path, configs: Sequence[Tree]) -> list[Path]:
+    """For each config, the folder of the same job, or else a new name that is numbered on from the last."""
     present = _numbered_jobs(root)
-    by_identity = {_identity(job.stored_config()): job for job in present.values() if _is_of_this_release(job)}
+    by_identity = {_identity(job.stored_config()): job.path for job in present.values() if _is_of_this_release(job)}
     next_number = max(present, default=-1) + 1
     total = max(next_number, len(configs))
-    jobs = []
     for config, swept in zip(configs, swept_overrides(configs), strict=True):
         if _identity(config) not in by_identity:
-            by_identity[_identity(config)] = JobFolder(root / job_name(next_number, total, swept))
+            by_identity[_identity(config)] = root / job_name(next_number, total, swept)
             next_number += 1
-        jobs.append(plan_job_in(by_identity[_identity(config)].path, config))
-    return jobs
+    return [by_identity[_identity(config)] for config in configs]
+
+
+def _check_place(folder: Path, config: Tree, check_unchanged: Check) -> None:
+    job = JobFolder(folder)
+    if not is_job(folder):
+        if any((folder / name).exists() for name in OWN_FILES) or any(find_jobs(folder)):
+            raise UserError(f"{folder} holds files or runs that a new job would replace or hide. Choose another.")
+    elif not _failed_at_once(job):
+        if difference := _difference(job, config):
+            raise UserError(f"{folder} holds another job, which differs in {difference}. Choose another folder.")
+        if job.has_trained:
+            check_unchanged(job)
+
+
+def _place(folder: Path, config: Tree) -> JobFolder:
+    job = JobFolder(folder)
+    if not folder.exists():
+        add_job(folder, config)
+    elif is_job(folder) and not _failed_at_once(job):
+        _add_runs(job, config)
+    else:
+        _write_job(folder, config)
+    return job
+
+
+def _failed_at_once(job: JobFolder) -> bool:
+    """Such a job, as after a misspelt file name, holds nothing to keep, and the corrected one may take its place."""
+    return bool(job.errors()) and not job.has_trained
 
 
 def is_sweep(folder: Path) -> bool:
@@ -93,7 +125,8 @@ def _numbered_jobs(root: Path) -> dict[int, JobFolder]:
     return {number: JobFolder(child) for number, child in numbered if number is not None and is_job(child)}
 
 
-def _take(folder: Path) -> bool:
+def _claim(folder: Path) -> bool:
+    """Of two commands that try, only one gets True."""
     try:
         (folder / "log.txt").touch(exist_ok=False)
     except FileExistsError:

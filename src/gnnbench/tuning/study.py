@@ -20,7 +20,7 @@ from gnnbench.runs.files import damaged
 from gnnbench.runs.folder import JobFolder
 from gnnbench.runs.migrations import with_rules_of_format_1
 from gnnbench.runs.naming import job_name
-from gnnbench.runs.plan import plan_job_in
+from gnnbench.runs.plan import add_job
 from gnnbench.runs.records import lower_is_better
 from gnnbench.tuning.experiment import experiment_file
 from gnnbench.tuning.pruning import pruning_thresholds
@@ -160,7 +160,7 @@ class Study:
     def _add_job(self, job: JobFolder, config: JobConfig) -> None:
         check_allowed(config, self.trust)
         tree = config.with_fixed_threads().as_tree()
-        plan_job_in(job.path, with_rules_of_format_1(tree) if self.request.format == 1 else tree)
+        add_job(job.path, with_rules_of_format_1(tree) if self.request.format == 1 else tree)
 
 
 def _sign(job: JobFolder) -> int:
