@@ -10,7 +10,7 @@ The real data sets come from $GNNBENCH_DATA, or are downloaded to gnnbench's cac
 import argparse
 import importlib
 
-PARTS = ("cells", "limits", "models", "tasks", "sampling", "commands", "endurance", "files")
+PARTS = ("cells", "limits", "models", "own", "tasks", "sampling", "commands", "endurance", "files")
 
 
 def main() -> None:

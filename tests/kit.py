@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from gnnbench.config.compose import Composer
 from gnnbench.data.dataset import Dataset
 from gnnbench.fast.accelerate import accelerate
+from gnnbench.fast.shortcuts import add_shortcuts
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.view import View
 from gnnbench.jobs import build
@@ -57,6 +58,7 @@ def encoder(data, *overrides, out_channels=3, fast=True):
     made = make_encoder(model, data.x.shape[1], out_channels, edge_dim=edge_dim, num_nodes=data.num_nodes)
     if fast:
         accelerate(made)
+        add_shortcuts(made, Graph(data, CPU))
     return made
 
 

@@ -52,7 +52,7 @@ def median_ms(epoch: Callable[[], Any], epochs: int) -> float:
     return _median_gap(ends)
 
 
-def ours(overrides: str, epochs: int) -> float:
+def ours(overrides: str, epochs: int, clock: Callable[[], float] = time.perf_counter) -> float:
     """Milliseconds per epoch of a real run: a step, an evaluation of all three splits, and logging."""
     from pathlib import Path
 
@@ -66,7 +66,7 @@ def ours(overrides: str, epochs: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         run_id = RunId(JobFolder(Path(folder)), seed=0)
         run_id.folder.path.mkdir()
-        run.train_run(run_id, config, build.dataset(config), lambda message: ends.append(time.perf_counter()))
+        run.train_run(run_id, config, build.dataset(config), lambda message: ends.append(clock()))
     return _median_gap(ends)
 
 

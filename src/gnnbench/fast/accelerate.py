@@ -7,6 +7,7 @@ from gnnbench.fast.activation import FastActivation
 from gnnbench.fast.convs import FastGCN, FastGCNConv, FastGIN, FastSAGE
 from gnnbench.fast.dropout import FastDropout
 from gnnbench.fast.gat import FastGAT, FastGATv2
+from gnnbench.fast.locality.layers import hooks
 from gnnbench.fast.pairs import FastPairDot
 from gnnbench.fast.spectral import FastAPPNP, FastCheb, FastGCNII, FastPropagate, FastSGC
 from gnnbench.fast.stand_in import StandIn
@@ -49,7 +50,7 @@ def accelerate(network: nn.Module) -> None:
 
 def _accelerate(module: nn.Module) -> None:
     stand_in = STAND_INS.get(type(module))
-    if stand_in and stand_in.supports(module) and not has_reversed_flow(module):
+    if stand_in and stand_in.supports(module) and not has_reversed_flow(module) and not _has_hooks(module):
         module.__class__ = stand_in  # type: ignore[assignment]
     if isinstance(module, Encoder):
         module.fast = True
@@ -58,6 +59,11 @@ def _accelerate(module: nn.Module) -> None:
     if isinstance(module, Accelerable) or type(module) in CONTAINERS:
         for child in module.children():
             _accelerate(child)
+
+
+def _has_hooks(module: nn.Module) -> bool:
+    """A stand-in would call them with other arguments, or not at all."""
+    return any(hooks(module, with_global=False))
 
 
 def _store_by_column(layer: nn.Linear | Linear) -> None:

@@ -83,6 +83,10 @@ class Graph:
             return Sparse.from_csr(x.indptr, x.indices, x.data, x.shape[1], self.device)
         return torch.from_numpy(x.toarray()).to(self.device)
 
+    @property
+    def has_sparse_features(self) -> bool:
+        return not isinstance(self._fastest_features, np.ndarray)
+
     @cached_property
     def _fastest_features(self) -> Features:
         """The features in whichever form, dense or CSR, is faster to multiply by."""

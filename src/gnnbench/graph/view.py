@@ -80,7 +80,8 @@ class View:
         block, num_within = neighbourhood(self.graph, self.nodes, distance, self.sampler)
         blocks = []
         for hops in reach:
-            blocks.append(block.prefix(num_in=num_within[distance], num_out=num_within[distance - hops]))
+            # A layer of several hops needs the edges into all but its farthest nodes, so it also writes their rows.
+            blocks.append(block.prefix(num_in=num_within[distance], num_out=num_within[distance - min(hops, 1)]))
             distance -= hops
         return Inputs(self.graph.features(block.nodes, sparse), blocks, slice(len(self.nodes)))
 

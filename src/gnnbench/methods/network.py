@@ -15,6 +15,7 @@ from gnnbench.atomic import replacing
 from gnnbench.config.job import JobConfig
 from gnnbench.errors import UserError
 from gnnbench.fast.accelerate import accelerate
+from gnnbench.fast.shortcuts import add_shortcuts
 from gnnbench.machine import cores, keeping_freed_memory
 from gnnbench.methods import devices
 from gnnbench.methods.method import History, LinkScorer, Method, Progress
@@ -50,6 +51,8 @@ class NetworkMethod(Method):
         self._check_it_can_train()
         torch.set_num_threads(self._threads())
         state = self.initial_state()
+        if self.network.encoder.shortcuts:
+            log.info("%s", self.network.encoder.shortcuts.summary)
         checkpoint_path = folder / "checkpoint.safetensors"
         if checkpoint_path.exists():
             _resume(state, checkpoint_path, progress)
@@ -128,6 +131,7 @@ class NetworkMethod(Method):
         network = self.adapter.build_network()
         if self.config.fast:
             accelerate(network)
+            add_shortcuts(network.encoder, self.adapter.graph)
         return network.to(self.device)
 
     def initial_state(self) -> State:

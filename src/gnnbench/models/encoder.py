@@ -6,12 +6,14 @@ from torch import Tensor, nn
 
 from gnnbench.graph.view import View
 from gnnbench.models.calling import ModuleFactory, build_module, call_module
+from gnnbench.models.shortcuts import Shortcuts
 
 
 class Encoder(nn.Module):
     """A model whose `forward(view)` returns the states [len(view.nodes), out_channels]."""
 
     fast = False  # set by `accelerate`: the encoder may then skip unneeded rows and ask for sparse features
+    shortcuts: Shortcuts | None = None  # set by `add_shortcuts`, if it has layers that are not gnnbench's own
 
     def takes_samples(self) -> bool:
         """Whether it can train on sampled neighbours and be evaluated layer by layer, as a view may ask."""
@@ -38,7 +40,7 @@ class External(Encoder):
         self.model = model
 
     def forward(self, view: View) -> Tensor:
-        inputs = view.inputs()
+        inputs = self.shortcuts.inputs(view, self.training) if self.shortcuts else view.inputs()
         states = call_module(self.model, inputs.x, inputs.blocks[0])
         return inputs.wanted(states)
 

@@ -40,6 +40,7 @@ class Stack(Accelerable, Encoder):
         self.activation = Activation(settings.activation, 0 if settings.jumping_knowledge else settings.dropout)
         self.embed = nn.Linear(in_channels, hidden_channels) if settings.embed else None
         self.convs = nn.ModuleList()
+        self.conv_widths: list[int] = []  # of each conv's input
         self.skips = nn.ModuleList()
         self.norms = nn.ModuleList()
 
@@ -49,6 +50,7 @@ class Stack(Accelerable, Encoder):
         for layer in range(1, settings.num_hidden_layers + 1):
             offered = {"edge_dim": edge_dim, "layer": layer}
             self.convs.append(build_module(make_conv, width, channels_per_head, offered=offered))
+            self.conv_widths.append(width)
             if settings.skip:
                 needs_projection = settings.skip == "linear" or width != hidden_channels
                 self.skips.append(nn.Linear(width, hidden_channels) if needs_projection else nn.Identity())
@@ -60,6 +62,7 @@ class Stack(Accelerable, Encoder):
             if settings.conv.heads:
                 offered |= {"heads": settings.output_heads, "concat": False}
             self.convs.append(build_module(make_conv, width, out_channels, offered=offered))
+            self.conv_widths.append(width)
 
         self.jump = None
         if settings.jumping_knowledge:
@@ -78,7 +81,7 @@ class Stack(Accelerable, Encoder):
         x = x_0
         states: list[Tensor] = []  # those that the head reads
         for index, block in zip(range(len(self.convs)), cycle(blocks)):
-            x = self._layer(index, x, block, x_0)
+            x = self._layer(index, first_rows(x, len(block.nodes)), block, x_0)
             if not self.jump:
                 states.clear()
             states.append(x)
@@ -87,7 +90,9 @@ class Stack(Accelerable, Encoder):
 
     def _embed(self, x: Matrix) -> Matrix:
         x = self.input_dropout(x)
-        return self.activation.function(self.embed(x)) if self.embed else x
+        if self.embed:
+            return self.activation.function(self.embed(x))
+        return self.shortcuts.features(x) if self.shortcuts else x
 
     def _layer(self, index: int, x: Matrix, block: Block, x_0: Matrix | None) -> Tensor:
         # Any other input has had its dropout, from `input_dropout` or from the previous layer's activation.
@@ -99,13 +104,18 @@ class Stack(Accelerable, Encoder):
         if is_output_layer:
             return out
         if self.skips:
-            out = out + self.skips[index](first_rows(x, len(out)))
+            out = out + self._skip(index, x, len(out))
         if not self.norms:
             return self.activation(out)
         norm = self.norms[index]
         if self.norm_last:
             return self.activation.dropout(norm(self.activation.function(out)))
         return self.activation(norm(out))
+
+    def _skip(self, index: int, x: Matrix, num_rows: int) -> Tensor:
+        if index == 0 and self.shortcuts:  # A slice would turn its sparse features dense.
+            return first_rows(self.skips[index](x), num_rows)
+        return self.skips[index](first_rows(x, num_rows))
 
     def _output(self, states: list[Tensor]) -> Tensor:
         x = self.dropout(self.jump(states)) if self.jump else states[-1]
@@ -148,9 +158,11 @@ class Stack(Accelerable, Encoder):
         uses_batch_statistics = self.training and self._has_batch_norm  # which depend on every row
         if not self.fast or uses_batch_statistics:
             return None
-        return self._hops_of_convs
+        return self.shortcuts.reach(self.training) if self.shortcuts else self._hops_of_convs
 
     def takes_samples(self) -> bool:
+        if self.shortcuts and self.shortcuts.hops:
+            return max(self.shortcuts.hops) <= 1
         return not any(isinstance(conv, BlockConv) and conv.hops is None for conv in self.convs)
 
     def inner_parameters(self) -> Iterator[nn.Parameter]:
@@ -162,7 +174,7 @@ class Stack(Accelerable, Encoder):
         """Whether the input features may be `Sparse`."""
         if not self.fast:
             return False
-        if self.embed:
+        if self.embed or (self.shortcuts and self.shortcuts.as_tensor):
             return True
         adds_features_to_output = len(self.skips) > 0 and isinstance(self.skips[0], nn.Identity)
         return takes_sparse(self.convs[0]) and not adds_features_to_output

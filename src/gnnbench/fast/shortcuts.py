@@ -1,0 +1,68 @@
+"""Decide what of the fast path applies to someone else's conv or model, which itself runs as written."""
+
+from contextlib import suppress
+
+import torch
+from torch import nn
+
+from gnnbench.fast.features import as_tensor
+from gnnbench.fast.locality.layers import check_parts, hooks
+from gnnbench.fast.locality.proof import prove
+from gnnbench.fast.locality.values import Unproven
+from gnnbench.fast.stand_in import StandIn
+from gnnbench.graph.graph import Graph
+from gnnbench.models.convs import HOPS, BlockConv
+from gnnbench.models.encoder import Encoder, External
+from gnnbench.models.shortcuts import Shortcuts
+from gnnbench.models.stack import Stack
+
+
+def add_shortcuts(encoder: Encoder, graph: Graph) -> None:
+    """Set `encoder.shortcuts`, unless all its layers are gnnbench's own. It must be accelerated, and on the CPU."""
+    assert graph.data.x is not None
+    if isinstance(encoder, External):
+        encoder.shortcuts = _find([encoder.model], [graph.data.x.shape[1]], graph, reads_features=True)
+    elif isinstance(encoder, Stack) and not all(map(_is_built_in, encoder.convs)):
+        reads_features = encoder.embed is None and not isinstance(encoder.convs[0], BlockConv)
+        encoder.shortcuts = _find(list(encoder.convs), encoder.conv_widths, graph, reads_features)
+
+
+def _is_built_in(conv: nn.Module) -> bool:
+    """Whether `models/convs.py` knows all there is to know about it."""
+    if isinstance(conv, BlockConv) and not isinstance(conv, StandIn):
+        return True
+    if isinstance(conv, StandIn) or type(conv) in HOPS:
+        with suppress(Unproven):
+            check_parts(conv)
+            return not any(hooks(conv, with_global=False))
+    return False
+
+
+def _find(modules: list[nn.Module], widths: list[int], graph: Graph, reads_features: bool) -> Shortcuts:
+    name = type(modules[0]).__name__
+    takes_sparse = reads_features and not any(_is_compiled(part) for module in modules for part in module.modules())
+    wrap = as_tensor if takes_sparse else None
+    features = "sparse features and " if takes_sparse and graph.has_sparse_features else ""
+    try:
+        for module in modules:
+            if isinstance(module, StandIn):
+                check_parts(module)
+        proofs = [prove(module, width, graph.data) for module, width in zip(modules, widths, strict=True)]
+    except Unproven as reason:
+        return Shortcuts(f"{name} runs on {features}the whole graph. It is not pruned, as it {reason}.", wrap)
+
+    hops = tuple(proof.hops for proof in proofs)
+    prunes_in_training = all(proof.holds_in_training for proof in proofs)
+    distance = "1 hop" if sum(hops) == 1 else f"{sum(hops)} hops"
+    summary = f"{name} runs on {features}a graph pruned to {distance}"
+    if not prunes_in_training:
+        summary += ", except in training, when it reads every node"
+    premises = [premise for proof in proofs for premise in proof.premises]
+    return Shortcuts(f"{summary}.", wrap, hops, prunes_in_training, premises)
+
+
+def _is_compiled(module: nn.Module) -> bool:
+    """TorchScript and `torch.compile` gain nothing from a tensor subclass."""
+    if isinstance(module, torch.jit.ScriptModule):
+        return True
+    return module._compiled_call_impl is not None or hasattr(module.forward, "_torchdynamo_orig_callable")

@@ -1,0 +1,35 @@
+"""The work that may be spared around someone else's conv or model. `fast/shortcuts.py` finds out how much that is."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from gnnbench.graph.sparse import Matrix, Sparse
+from gnnbench.graph.view import Inputs, Reach, View
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Shortcuts:
+    summary: str  # a line for the log
+    as_tensor: Callable[[Sparse], Tensor] | None  # None if the features must be dense
+    hops: Reach = None  # of each conv, or of the whole model
+    prunes_in_training: bool = True
+    premises: Sequence[Callable[[], bool]] = ()  # of the proof of `hops`
+
+    def reach(self, training: bool) -> Reach:
+        if self.hops and not all(holds() for holds in self.premises):
+            log.info("The model's options or hooks have changed, so it is not pruned from here on.")
+            self.hops = None
+        return self.hops if self.prunes_in_training or not training else None
+
+    def features(self, x: Matrix) -> Matrix:
+        return self.as_tensor(x) if self.as_tensor and isinstance(x, Sparse) else x
+
+    def inputs(self, view: View, training: bool) -> Inputs:
+        """The inputs of a whole model."""
+        inputs = view.inputs(self.reach(training), sparse=self.as_tensor is not None)
+        return inputs._replace(x=self.features(inputs.x))
