@@ -209,9 +209,10 @@ def _cat(tensors: list[SparseFeatures], dim: int = 0) -> Tensor | None:
 # PyG sums messages as `messages.new_zeros(size).scatter_add_(0, index.view(-1, 1).expand_as(messages), messages)`.
 
 
-def _new_zeros(x: SparseFeatures, size: list[int]) -> Tensor | None:
-    if not _is_sparse(x) or len(size) != 2 or size[1] != x.shape[1]:
-        return None
+def _new_zeros(x: SparseFeatures, size: Any, *more: int, **options: Any) -> Tensor | None:
+    is_like_x = isinstance(size, tuple | list) and len(size) == 2 and size[1] == x.shape[1]
+    if options or not (_is_sparse(x) and is_like_x):
+        return _new(Tensor.new_zeros)(x, size, *more, **options)
     ptr = np.zeros(size[0] + 1, np.int32)
     empty = Sparse.from_csr(ptr, np.empty(0, np.int32), np.empty(0, np.float32), size[1], x.device)
     return SparseFeatures([empty], x.device)

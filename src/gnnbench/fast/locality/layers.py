@@ -8,6 +8,7 @@ import torch_geometric.nn as pyg
 from torch import nn
 from torch.nn.modules import module as torch_module
 from torch_geometric.nn.conv import gen_conv
+from torch_geometric.utils._trim_to_layer import TrimToLayer
 
 from gnnbench.fast.dropout import FastDropout
 from gnnbench.fast.locality.values import require
@@ -32,7 +33,7 @@ ROW_WISE: dict[type, Callable[[Any], bool]] = {
     nn.BatchNorm1d: lambda layer: layer.track_running_stats,
 }
 # Found inside known layers, which use them row by row.
-INNER = {nn.Sequential, nn.ModuleList, gen_conv.MLP, pyg.MessageNorm, pyg.JumpingKnowledge, *AGGREGATIONS}
+INNER = {nn.Sequential, nn.ModuleList, gen_conv.MLP, pyg.MessageNorm, pyg.JumpingKnowledge, TrimToLayer, *AGGREGATIONS}
 
 
 class Span(NamedTuple):

@@ -16,6 +16,7 @@ from gnnbench.fast.locality.reader import Reader
 from gnnbench.fast.locality.values import EXAMPLE_NODES, Edges, Origin, Rows, Unproven, is_node_rows, require
 
 EXAMPLE_EDGES = [[0, 1, 2, 3, 4, 0, 2], [1, 2, 3, 4, 0, 3, 2]]
+OTHER_NAMES_FOR_X = ("h", "input", "inputs", "feat", "features")
 
 
 @dataclass
@@ -64,7 +65,12 @@ def _prove(module: nn.Module, layout: Layout) -> Proof:
 
 
 def _layout(module: nn.Module, in_channels: int, data: Dataset) -> Layout:
-    names = list(inspect.signature(module.forward).parameters)[1:]
+    first, *names = inspect.signature(module.forward).parameters
+    is_attribute = first in (*data.node_attrs, *data.edge_attrs, *data.graph_attrs)
+    require(first == "x" or (first in OTHER_NAMES_FOR_X and not is_attribute), f"takes `{first}`")
+    for name, as_given in (("x", data.node_attrs), ("edge_attr", data.edge_attrs)):
+        is_read = name == "x" or name in names
+        require(not is_read or name not in as_given or as_given[name].ndim == 2, f"gets an `{name}` that is no matrix")
     further = [name for name in names if name not in ("edge_index", *EDGE_DATA)]
     is_pygs = type(module).__module__.startswith("torch_geometric.")
     if is_pygs:  # The known ones do without their further arguments.
