@@ -331,6 +331,15 @@ def typed_at_a_prompt(in_channels, out_channels):
     return type("Typed", (Base,), {"finish": names["finish"], "__module__": __name__})(in_channels, out_channels)
 
 
+@not_local("own parts")
+class Unregistered(Base):
+    def add_parts(self, channels):
+        self.norms = [nn.BatchNorm1d(channels)]
+
+    def finish(self, out, edge_index):
+        return self.norms[0](out)
+
+
 @not_local("takes `batch`")
 class TakesBatch(Base):
     def forward(self, x, edge_index, batch=None):

@@ -3,10 +3,9 @@
 import statistics
 import time
 
+from benchmarks.timing import chosen, header, interleaved, ours, row
 from torch import Tensor
 from torch_geometric.nn import Linear, MessagePassing
-
-from benchmarks.timing import chosen, header, interleaved, ours, row
 
 PYG_CONVS = {
     **dict.fromkeys(("ARMAConv", "ClusterGCNConv", "FeaStConv", "FiLMConv", "GCNConv", "GENConv", "GeneralConv"), ""),
@@ -48,7 +47,7 @@ def main(only: str, device: str) -> None:
     pyg_ratios = []
     for name in chosen(cases, only):
         settings = f"model=stack {cases[name]} device={device} threads=1"
-        plain, fast = interleaved((ours, f"{settings} fast=false", 5, clock), (ours, settings, 15, clock), rounds=1)
+        plain, fast = interleaved((ours, f"{settings} fast=false", 5, clock), (ours, settings, 50, clock), rounds=1)
         row(name, plain.ms, fast.ms, plain.ms / fast.ms)
         if name in PYG_CASES:
             pyg_ratios.append(plain.ms / fast.ms)

@@ -3,6 +3,7 @@
 import copy
 import pickle
 
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
@@ -16,6 +17,11 @@ from gnnbench.graph.graph import Graph
 
 SOURCE, TARGET = torch.from_numpy(random_graph(0).edge_index)
 SCALE = torch.linspace(0, 2, len(SOURCE))[:, None]
+
+
+@pytest.fixture(autouse=True)
+def steps_on_narrow_features(monkeypatch):
+    monkeypatch.setattr("gnnbench.fast.features.MIN_COLUMNS_FOR_STEPS", 0)
 
 
 def features(sparse=True):
@@ -52,7 +58,7 @@ def written_through_numpy(x, w):
 
 def given_a_gradient_in_place(x, w):
     x.add_(w[:, 0])
-    return Product.apply(x, w)
+    return Product.apply(x, w) + x.square() @ w
 
 
 def operands_written_later(x, w):
@@ -100,6 +106,8 @@ OTHERS = {
     "mask": lambda x, w: x[torch.arange(30) > 4] @ w,
     "double": lambda x, w: (x.to(torch.float64) @ w.double()).float(),
     "copies": lambda x, w: (copy.deepcopy(x) + pickle.loads(pickle.dumps(x)) + torch.as_tensor(x).clone()) @ w,
+    "constructors": lambda x, w: (torch.empty(30, 70).copy_(x) + torch.from_numpy(np.asarray(x))) @ w,
+    "sparse product": lambda x, w: torch.sparse.mm(torch.eye(30).to_sparse(), x) @ w,
     "function": Product.apply,
     "checkpoint": lambda x, w: checkpoint(torch.matmul, x, w, use_reentrant=True),
     "input gradient": lambda x, w: torch.autograd.grad((x.requires_grad_() @ w).sum(), x, create_graph=True)[0],

@@ -39,6 +39,11 @@ PYG_CONVS = [
 NODES = [17, 3, 120]
 
 
+@pytest.fixture(autouse=True)
+def steps_on_narrow_features(monkeypatch):
+    monkeypatch.setattr("gnnbench.fast.features.MIN_COLUMNS_FOR_STEPS", 0)
+
+
 def graph(**options):
     return random_graph(0, num_nodes=200, num_edges=500, sparse=True, **options)
 
@@ -185,6 +190,14 @@ def test_a_model_with_dropout_never_needs_dense_features(monkeypatch):
     assert model.shortcuts.hops == (3,)
 
 
+def test_a_proven_model_gets_the_fast_dropout(monkeypatch):
+    monkeypatch.setattr("gnnbench.fast.shortcuts.MIN_DROPPED_VALUES", 1)
+    data = random_graph(0)
+    model = whole(own_layers.Model, dropout=0.5)(data, fast=True)
+    monkeypatch.delattr(torch.nn.functional, "_VF")  # through which torch's own dropout goes
+    assert not torch.equal(model(view(data)), model(view(data)))
+
+
 @pytest.mark.parametrize("model", ["gcn", "sage model.conv.aggr=lstm", "sage model.conv.aggr=pool", "gin", "cheb"])
 def test_shipped_models_need_no_proof(model):
     assert encoder(graph(edge_dim=3), *f"model={model}".split()).shortcuts is None
@@ -206,8 +219,8 @@ def test_training_follows_the_plain_path():
 @pytest.mark.parametrize(
     ("conv", "line"),
     [
-        ("Difference", "Difference runs on sparse features and a graph pruned to 2 hops."),
-        ("MeanInTraining", "It is not pruned, as it has `out.mean(0)` (own_layers.py:"),
+        ("Difference", "Difference gets sparse features, and is pruned to 2 hops around the wanted nodes."),
+        ("MeanInTraining", "is not pruned: it has `out.mean(0)` (own_layers.py:"),
     ],
 )
 def test_the_log_says_what_applies(conv, line, train):

@@ -1,5 +1,6 @@
 """Dropout that hashes each value's position with one random key, so that no mask is drawn, stored or read."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from gnnbench.fast.kernel import as_flat_array, compiled, kernels_run_on
 from gnnbench.fast.stand_in import StandIn
@@ -110,3 +112,13 @@ def dropout(x: SomeMatrix, p: float, training: bool) -> SomeMatrix:
 class FastDropout(StandIn, nn.Dropout):
     def forward(self, x: SomeMatrix) -> SomeMatrix:
         return dropout(x, self.p, self.training)
+
+
+class FastDropoutMode(TorchFunctionMode):
+    """While this is active, `F.dropout` is the faster one, whoever calls it. Every other torch call is a bit slower."""
+
+    def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if function is F.dropout and type(args[0]) is Tensor and not kwargs["inplace"] and 0 < kwargs["p"] < 1:
+            return dropout(args[0], kwargs["p"], kwargs["training"])
+        return function(*args, **kwargs)

@@ -21,6 +21,9 @@ from gnnbench.fast.formula import Formula, Step, depth, times, to_dense
 from gnnbench.graph.sparse import Sparse
 
 MAX_DEPTH = 100  # of a formula, which is evaluated by recursion
+# Each product goes through all of a formula's steps again. That pays only for wide features and a narrow product.
+MIN_COLUMNS_FOR_STEPS = 256
+MIN_NARROWING = 4
 
 METADATA = {
     *(getattr(Tensor, name).__get__ for name in ("shape", "ndim", "dtype", "device", "layout", "requires_grad")),
@@ -32,6 +35,7 @@ METADATA = {
 class SparseFeatures(Tensor):
     parts: list[Formula]  # side by side
     dense: Tensor | None
+    followed_version: int | None = None  # of `dense`, when `_follow_gradient` last linked the two
 
     @staticmethod
     def __new__(cls, parts: list[Formula], device: torch.device) -> "SparseFeatures":
@@ -52,18 +56,17 @@ class SparseFeatures(Tensor):
                 result = _try(SHORTCUTS[function], args, kwargs)
                 if result is not None:
                     return result
-        known: dict[Formula, Tensor] = {}
-        result = function(*_made_dense(args, known), **_made_dense(kwargs, known))
+        result = _call_on_dense(function, args, kwargs)
         if args and isinstance(args[0], cls):
             _follow_gradient(args[0])
         return result
 
     @classmethod
-    def __torch_dispatch__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_dispatch__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:  # type: ignore[override]
         """What compiled code calls, which does not go through `__torch_function__`."""
         if function is torch.ops.aten.copy_.default and args[1] is getattr(args[0], "dense", None):
             return args[0]
-        return function(*_made_dense(args, {}), **_made_dense(kwargs or {}, {}))
+        return _call_on_dense(function, args, kwargs or {})
 
 
 _tensors: WeakKeyDictionary[Sparse, SparseFeatures] = WeakKeyDictionary()
@@ -77,11 +80,14 @@ def as_tensor(matrix: Sparse) -> Tensor:
     return _tensors[matrix]
 
 
+def _call_on_dense(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    known: dict[Formula, Tensor] = {}
+    return function(*_made_dense(args, known), **{name: _made_dense(value, known) for name, value in kwargs.items()})
+
+
 def _made_dense(value: Any, known: dict[Formula, Tensor]) -> Any:
     if type(value) in (list, tuple):
         return type(value)(_made_dense(item, known) for item in value)
-    if type(value) is dict and any(isinstance(item, Tensor | list | tuple) for item in value.values()):
-        return {name: _made_dense(item, known) for name, item in value.items()}
     if not isinstance(value, SparseFeatures):
         return value
     if value.dense is None:
@@ -93,9 +99,12 @@ def _made_dense(value: Any, known: dict[Formula, Tensor]) -> Any:
 
 def _follow_gradient(x: SparseFeatures) -> None:
     """A write in place may give the dense tensor a gradient. An `autograd.Function` looks for it on `x` itself."""
-    if x.dense is not None and x.dense.requires_grad and torch.is_grad_enabled():
+    if x.dense is None or not x.dense.requires_grad or not torch.is_grad_enabled():
+        return
+    if x.followed_version != x.dense._version:
         with torch._C.DisableTorchFunctionSubclass():
             x.copy_(x.dense)
+        x.followed_version = x.dense._version
 
 
 def _device_type(args: tuple[Any, ...]) -> str:
@@ -116,9 +125,10 @@ def _is_sparse(x: object) -> bool:
 
 def _formula(x: object) -> Formula | None:
     """The formula of `x`, if a further step can build on it."""
-    if isinstance(x, SparseFeatures) and x.dense is None and len(x.parts) == 1 and depth(x.parts[0]) < MAX_DEPTH:
-        return x.parts[0]
-    return None
+    if not isinstance(x, SparseFeatures) or x.dense is not None or len(x.parts) > 1:
+        return None
+    (formula,) = x.parts
+    return formula if depth(formula) < MAX_DEPTH and formula.shape[1] >= MIN_COLUMNS_FOR_STEPS else None
 
 
 def _is_plain(value: Any, dtype: torch.dtype) -> bool:
@@ -128,7 +138,7 @@ def _is_plain(value: Any, dtype: torch.dtype) -> bool:
 def _matmul(x: SparseFeatures, weight: Tensor) -> Tensor | None:
     if not (_is_sparse(x) and _is_plain(weight, torch.float32) and weight.dim() == 2 and len(weight) == x.shape[1]):
         return None
-    narrows = weight.shape[1] < x.shape[1]
+    narrows = MIN_NARROWING * weight.shape[1] <= x.shape[1]
     if weight.numel() == 0 or not (narrows or all(isinstance(part, Sparse) for part in x.parts)):
         return None
     if len(x.parts) == 1:
@@ -149,8 +159,8 @@ def _dropout(x: SparseFeatures, p: float = 0.5, training: bool = True, inplace: 
         return None
     if not training or p == 0:
         return x
-    matrix = _formula(x)
-    if inplace or not isinstance(matrix, Sparse):
+    matrix, *other_parts = x.parts
+    if inplace or other_parts or not isinstance(matrix, Sparse):
         return None
     return SparseFeatures([dropout(matrix, p, training)], x.device)
 

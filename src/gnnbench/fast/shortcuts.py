@@ -1,10 +1,12 @@
 """Decide what of the fast path applies to someone else's conv or model, which itself runs as written."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 
 import torch
 from torch import nn
 
+from gnnbench.fast.dropout import FastDropoutMode
 from gnnbench.fast.features import as_tensor
 from gnnbench.fast.locality.layers import check_parts, hooks
 from gnnbench.fast.locality.proof import prove
@@ -15,6 +17,8 @@ from gnnbench.models.convs import HOPS, BlockConv
 from gnnbench.models.encoder import Encoder, External
 from gnnbench.models.shortcuts import Shortcuts
 from gnnbench.models.stack import Stack
+
+MIN_DROPPED_VALUES = 2**17  # in a step; with fewer, watching every torch call for dropout costs more than it saves
 
 
 def add_shortcuts(encoder: Encoder, graph: Graph) -> None:
@@ -42,23 +46,29 @@ def _find(modules: list[nn.Module], widths: list[int], graph: Graph, reads_featu
     name = type(modules[0]).__name__
     takes_sparse = reads_features and not any(_is_compiled(part) for module in modules for part in module.modules())
     wrap = as_tensor if takes_sparse else None
-    features = "sparse features and " if takes_sparse and graph.has_sparse_features else ""
+    is_sparse = takes_sparse and graph.has_sparse_features
+    subject = f"{name} gets sparse features, and" if is_sparse else name
     try:
         for module in modules:
             if isinstance(module, StandIn):
                 check_parts(module)
-        proofs = [prove(module, width, graph.data) for module, width in zip(modules, widths, strict=True)]
+        proofs = [prove(module, width, graph.data, is_sparse) for module, width in zip(modules, widths, strict=True)]
     except Unproven as reason:
-        return Shortcuts(f"{name} runs on {features}the whole graph. It is not pruned, as it {reason}.", wrap)
+        return Shortcuts(f"{subject} is not pruned: it {reason}.", wrap)
 
     hops = tuple(proof.hops for proof in proofs)
     prunes_in_training = all(proof.holds_in_training for proof in proofs)
     distance = "1 hop" if sum(hops) == 1 else f"{sum(hops)} hops"
-    summary = f"{name} runs on {features}a graph pruned to {distance}"
+    summary = f"{subject} is pruned to {distance} around the wanted nodes"
     if not prunes_in_training:
         summary += ", except in training, when it reads every node"
     premises = [premise for proof in proofs for premise in proof.premises]
-    return Shortcuts(f"{summary}.", wrap, hops, prunes_in_training, premises)
+    cheap_dropout = partial(_cheap_dropout, proofs[0].dropped_per_node)
+    return Shortcuts(f"{summary}.", wrap, hops, prunes_in_training, premises, cheap_dropout)
+
+
+def _cheap_dropout(dropped_per_node: int, num_nodes: int) -> AbstractContextManager[object]:
+    return FastDropoutMode() if dropped_per_node * num_nodes >= MIN_DROPPED_VALUES else nullcontext()
 
 
 def _is_compiled(module: nn.Module) -> bool:

@@ -40,8 +40,10 @@ class External(Encoder):
         self.model = model
 
     def forward(self, view: View) -> Tensor:
-        inputs = self.shortcuts.inputs(view, self.training) if self.shortcuts else view.inputs()
-        states = call_module(self.model, inputs.x, inputs.blocks[0])
+        shortcuts = self.shortcuts or Shortcuts()
+        inputs = shortcuts.inputs(view, self.training)
+        with shortcuts.running(inputs, self.training):
+            states = call_module(self.model, inputs.x, inputs.blocks[0])
         return inputs.wanted(states)
 
 

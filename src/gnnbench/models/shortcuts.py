@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from torch import Tensor
@@ -14,11 +15,12 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Shortcuts:
-    summary: str  # a line for the log
-    as_tensor: Callable[[Sparse], Tensor] | None  # None if the features must be dense
+    summary: str = ""  # a line for the log
+    as_tensor: Callable[[Sparse], Tensor] | None = None  # None if the features must be dense
     hops: Reach = None  # of each conv, or of the whole model
     prunes_in_training: bool = True
     premises: Sequence[Callable[[], bool]] = ()  # of the proof of `hops`
+    cheap_dropout: Callable[[int], AbstractContextManager[object]] | None = None  # given the number of nodes
 
     def reach(self, training: bool) -> Reach:
         if self.hops and not all(holds() for holds in self.premises):
@@ -33,3 +35,9 @@ class Shortcuts:
         """The inputs of a whole model."""
         inputs = view.inputs(self.reach(training), sparse=self.as_tensor is not None)
         return inputs._replace(x=self.features(inputs.x))
+
+    def running(self, inputs: Inputs, training: bool) -> AbstractContextManager[object]:
+        """The context in which to call a whole model."""
+        if training and self.hops and self.cheap_dropout:
+            return self.cheap_dropout(inputs.x.shape[0])
+        return nullcontext()

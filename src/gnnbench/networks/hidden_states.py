@@ -27,6 +27,7 @@ def last_hidden_states(encoder: Encoder, view: View) -> Tensor:
 
 def _input_of_last_layer(encoder: External, view: View) -> Tensor:
     """What a user's model feeds to the last conv or linear layer that it calls."""
+    encoder.shortcuts = None  # the hooks are to see every node
     inputs: list[object] = []
 
     def record(layer: nn.Module, args: tuple[object, ...], kwargs: dict[str, object]) -> None:

@@ -1,5 +1,6 @@
 """Try the model on tiny graphs, to learn before training whether it suits the loader and fits in memory."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,8 @@ from gnnbench.networks.adapter import Adapter
 from gnnbench.networks.node import NodeAdapter
 from gnnbench.tasks.task import Task
 
+log = logging.getLogger(__name__)
+
 PROBE_NODES = 32
 PROBE_EDGES = 64
 
@@ -26,6 +29,8 @@ def check_looks_only_at_neighbours(encoder: Encoder, graph: Graph) -> None:
             "loader=neighbor needs a stack of convs that look only at a node's neighbours, such as sage, gat, gin, "
             "or gcn with fast=true. This model looks farther. Use one of those, or loader=full."
         )
+    if encoder.shortcuts and not encoder.shortcuts.hops:
+        log.warning("loader=neighbor takes the conv to read only a node's neighbours. A trial agrees, but is no proof.")
 
 
 @torch.no_grad()

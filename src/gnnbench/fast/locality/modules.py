@@ -35,14 +35,20 @@ EDGE_DATA = ("edge_weight", "edge_attr")
 
 
 def check_is_ordinary(module: nn.Module) -> None:
+    """Check that calling the module runs its class's `forward`, and nothing besides."""
+    for name, value in vars(module).items():
+        require(not (callable(value) and callable(getattr(type(module), name, None))), f"replaces `{name}`")
+    if is_from_library(module):
+        return
     base = MessagePassing if isinstance(module, MessagePassing) else nn.Module
-    for name in dir(base):
+    for name in set(dir(base)) - MAY_OVERRIDE:
         inherited = inspect.getattr_static(base, name)
-        is_method = callable(inherited) or isinstance(inherited, property)
-        if is_method and name not in MAY_OVERRIDE:
+        if callable(inherited) or isinstance(inherited, property):
             require(inspect.getattr_static(type(module), name) is inherited, f"overrides `{name}`")
-        if is_method:
-            require(name not in vars(module), f"replaces `{name}`")
+
+
+def is_from_library(module: nn.Module) -> bool:
+    return type(module).__module__.startswith(("torch.", "torch_geometric.", "gnnbench."))
 
 
 def call(reader: "Reader", module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
@@ -60,7 +66,7 @@ def call(reader: "Reader", module: nn.Module, /, *args: Any, **kwargs: Any) -> A
         return row_wise(module(x.example), [x], learnt=True)
     if type(module) in layers.AGGREGATIONS:
         return _aggregate(module, *args, **kwargs)
-    if type(module).__module__.startswith(("torch.", "torch_geometric.")):
+    if is_from_library(module):
         return _known_conv(module, args, kwargs)
     return reader.call(reader.attribute(module, "forward"), *args, **kwargs)
 

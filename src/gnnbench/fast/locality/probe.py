@@ -30,8 +30,25 @@ class Layout(NamedTuple):
 
 
 class _WithoutDropout(TorchFunctionMode):
+    def __init__(self) -> None:
+        self.skipped: list[Tensor] = []  # what dropout would have changed
+
     def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return args[0] if function is F.dropout else function(*args, **(kwargs or {}))
+        if function is not F.dropout:
+            return function(*args, **(kwargs or {}))
+        if kwargs["p"] > 0:
+            self.skipped.append(args[0])
+        return args[0]
+
+
+@torch.no_grad()
+def dropped_per_node(module: nn.Module, layout: Layout, counts_input: bool) -> int:
+    """About how many values go through dropout for each node. The module must be in evaluation mode."""
+    nodes = torch.arange(NODES_PER_LEVEL)
+    x, further = layout.arguments(len(nodes), torch.stack([nodes, nodes.roll(1)]))
+    with _WithoutDropout() as mode:
+        module(x, **further)
+    return sum(values.numel() for values in mode.skipped if counts_input or values is not x) // len(nodes)
 
 
 def survives_pruning(module: nn.Module, layout: Layout, hops: int) -> bool:

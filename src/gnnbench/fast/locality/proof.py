@@ -10,8 +10,8 @@ from torch import nn
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.fast.locality import layers
-from gnnbench.fast.locality.modules import EDGE_DATA
-from gnnbench.fast.locality.probe import Layout, survives_pruning
+from gnnbench.fast.locality.modules import EDGE_DATA, check_is_ordinary, is_from_library
+from gnnbench.fast.locality.probe import Layout, dropped_per_node, survives_pruning
 from gnnbench.fast.locality.reader import Reader
 from gnnbench.fast.locality.values import EXAMPLE_NODES, Edges, Origin, Rows, Unproven, is_node_rows, require
 
@@ -24,15 +24,16 @@ class Proof:
     hops: int
     holds_in_training: bool
     premises: list[Callable[[], bool]]  # it holds for as long as all of these are true
+    dropped_per_node: int  # how many dense values go through dropout
 
 
-def prove(module: nn.Module, in_channels: int, data: Dataset) -> Proof:
+def prove(module: nn.Module, in_channels: int, data: Dataset, is_input_sparse: bool = False) -> Proof:
     """Raises `Unproven` unless the module, which is on the CPU, gives the same on a graph pruned to some hops."""
     modes = {part: part.training for part in module.modules()}
     try:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
-            return _prove(module, _layout(module, in_channels, data))
+            return _prove(module, _layout(module, in_channels, data), is_input_sparse)
     except Unproven:
         raise
     except Exception as error:
@@ -42,16 +43,17 @@ def prove(module: nn.Module, in_channels: int, data: Dataset) -> Proof:
             part.training = training
 
 
-def _prove(module: nn.Module, layout: Layout) -> Proof:
+def _prove(module: nn.Module, layout: Layout, is_input_sparse: bool) -> Proof:
     require(not any(map(nn.parameter.is_lazy, module.parameters())), "has lazy weights")
     hooks = layers.hooks(module)
     require(not any(hooks), "has hooks")
     for part in module.modules():
-        require(type(part).train is nn.Module.train, "overrides `train`")
+        check_is_ordinary(part)
 
     _set_mode(module, training=False)  # so that the examples leave batch norm's statistics alone
-    readers = [Reader(training=False), Reader(training=True)]
+    readers = [Reader(module, training=False), Reader(module, training=True)]
     hops = max(_read(reader, module, layout) for reader in readers)
+    dropped = dropped_per_node(module, layout, counts_input=not is_input_sparse)
     holds_in_training = not any(isinstance(part, layers.WHOLE_GRAPH_IN_TRAINING) for part in module.modules())
     for training in (False, True) if holds_in_training else (False,):
         _set_mode(module, training)
@@ -61,7 +63,7 @@ def _prove(module: nn.Module, layout: Layout) -> Proof:
         for name in layers.OPTIONS & vars(part).keys():
             readers[0].assume_constant(partial(getattr, part, name))
     premises = [premise for reader in readers for premise in reader.premises]
-    return Proof(hops, holds_in_training, [*premises, lambda: not any(hooks)])
+    return Proof(hops, holds_in_training, [*premises, lambda: not any(hooks)], dropped)
 
 
 def _layout(module: nn.Module, in_channels: int, data: Dataset) -> Layout:
@@ -72,8 +74,7 @@ def _layout(module: nn.Module, in_channels: int, data: Dataset) -> Layout:
         is_read = name == "x" or name in names
         require(not is_read or name not in as_given or as_given[name].ndim == 2, f"gets an `{name}` that is no matrix")
     further = [name for name in names if name not in ("edge_index", *EDGE_DATA)]
-    is_pygs = type(module).__module__.startswith("torch_geometric.")
-    if is_pygs:  # The known ones do without their further arguments.
+    if is_from_library(module):  # The known ones do without their further arguments.
         further = ["batch"] if "batch" in names and data.batch is not None else []
     require(not further, f"takes `{'`, `'.join(further)}`")
     arrays = {name: getattr(data, name) for name in EDGE_DATA if name in names}

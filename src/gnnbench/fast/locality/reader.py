@@ -32,7 +32,8 @@ class Known:
 class Reader:
     """Reads one pass through a module, in training or in evaluation."""
 
-    def __init__(self, training: bool) -> None:
+    def __init__(self, module: nn.Module, training: bool) -> None:
+        self.parts = set(module.modules())
         self.training = training
         self.premises: list[Callable[[], bool]] = []  # each says whether something that was read is still so
         self.lasting: list[Tensor] = []  # stand-ins for the tensors that outlive the pass
@@ -108,7 +109,6 @@ class Reader:
         return Known(partial(tensors.method, name, owner))
 
     def _module_attribute(self, module: nn.Module, name: str) -> Any:
-        modules.check_is_ordinary(module)
         if name == "training":
             return self.training
         if isinstance(module, MessagePassing) and name in ("propagate", "edge_updater"):
@@ -141,6 +141,7 @@ class Reader:
             require(type(value) in (Tensor, nn.Parameter) and value.layout == torch.strided, NOT_UNDERSTOOD)
             self.lasting.append(value.detach().clone())
             return self.lasting[-1]
+        require(not isinstance(value, nn.Module) or value in self.parts, "is not one of the module's own parts")
         is_inert = isinstance(value, ModuleType | torch.dtype | torch.device) or callable(value) or is_option(value)
         require(is_inert, "may hold state")
         return value

@@ -19,7 +19,7 @@ def definition(code: CodeType) -> ast.FunctionDef:
     if code in codes:
         for node in ast.walk(tree):
             if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-                first_line = min(part.lineno for part in (node, *node.decorator_list))
+                first_line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
                 if first_line == code.co_firstlineno:
                     return node
     raise Unproven(f"runs `{code.co_name}`, whose source is not available")

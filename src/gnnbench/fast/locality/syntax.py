@@ -209,7 +209,4 @@ def _subscript(owner: Any, index: Any) -> Any:
     if isinstance(owner, Rows | Tensor):
         return tensors.subscript(owner, index)
     require(type(index) is int or (type(index) is slice and not isinstance(owner, Edges)), NOT_UNDERSTOOD)
-    if isinstance(owner, nn.Module):
-        require(type(owner) in (nn.ModuleList, nn.Sequential), NOT_UNDERSTOOD)
-        return owner[index]  # type: ignore[index]
     return (owner if type(owner) is tuple else elements(owner))[index]

@@ -98,7 +98,8 @@ def _reshape(x: Rows, *shape: Any) -> Rows:
     first, *others = leaves(shape)
     keeps_rows = first.edges is x.edges if isinstance(first, Count) else is_option(first) and first == -1
     require(keeps_rows and is_option(others))
-    return row_wise(x.example.reshape(-1 if first == -1 else len(x.example), *others), [x])  # type: ignore[arg-type]
+    example_shape: Any = example_of([first, *others])
+    return row_wise(x.example.reshape(example_shape), [x])
 
 
 def subscript(x: Rows | Tensor, index: Any) -> object:
