@@ -2,6 +2,7 @@
 
 import runpy
 
+import far_layers
 import own_layers
 import pytest
 import torch
@@ -54,7 +55,7 @@ def stack(target, options=""):
 
 
 def own(conv):
-    return stack(f"own_layers.{conv.__name__}")
+    return stack(f"{conv.__module__}.{conv.__name__}")
 
 
 def whole(model, **options):
@@ -72,7 +73,7 @@ def assert_equals_plain(data, overrides):
     """Gives the fast encoder. `overrides` may also be a result of `whole`."""
     results = []
     for fast in (False, True):
-        own_layers.CALLS.clear()
+        far_layers.CALLS.clear()
         model = overrides(data, fast) if callable(overrides) else encoder(data, *overrides, fast=fast)
         with torch.no_grad():
             for parameter in model.parameters():  # biases start at zero, which would hide them
@@ -102,12 +103,12 @@ def test_a_local_conv_is_pruned_to_the_hops_that_it_needs(conv):
     assert model.train().reach(view(data)) == (hops, hops), model.shortcuts.summary
 
 
-@pytest.mark.parametrize("conv", own_layers.NOT_LOCAL)
+@pytest.mark.parametrize("conv", far_layers.NOT_LOCAL)
 def test_a_conv_that_may_see_farther_is_never_pruned(conv):
     data = graph()
     model = assert_equals_plain(data, own(conv))
     assert model.eval().reach(view(data)) is None and model.train().reach(view(data)) is None
-    assert own_layers.NOT_LOCAL[conv] in model.shortcuts.summary
+    assert far_layers.NOT_LOCAL[conv] in model.shortcuts.summary
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_batch_norm_is_pruned_only_in_evaluation():
 
 
 def test_a_conv_whose_unused_rows_would_spoil_the_gradient_is_not_pruned():
-    assert "other results" in encoder(graph(), *own(own_layers.DividedByDegree)).shortcuts.summary
+    assert "other results" in encoder(graph(), *own(far_layers.DividedByDegree)).shortcuts.summary
 
 
 @pytest.mark.parametrize("change", ["option", "global", "hook"])
@@ -219,10 +220,10 @@ def test_training_follows_the_plain_path():
 @pytest.mark.parametrize(
     ("conv", "line"),
     [
-        ("Difference", "Difference gets sparse features, and is pruned to 2 hops around the wanted nodes."),
-        ("MeanInTraining", "is not pruned: it has `out.mean(0)` (own_layers.py:"),
+        (own_layers.Difference, "Difference gets sparse features, and is pruned to 2 hops around the wanted nodes."),
+        (far_layers.MeanInTraining, "is not pruned: it has `out.mean(0)` (far_layers.py:"),
     ],
 )
 def test_the_log_says_what_applies(conv, line, train):
-    job = train(*stack(f"own_layers.{conv}"), "dataset=synthetic", "trainer.epochs=1")
+    job = train(*own(conv), "dataset=synthetic", "trainer.epochs=1")
     assert line in (job.path / "log.txt").read_text()
