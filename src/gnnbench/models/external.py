@@ -12,6 +12,7 @@ from gnnbench.graph.view import Inputs, View
 from gnnbench.models.building import ModuleFactory, build_model
 from gnnbench.models.calling import attributes_for, call_module
 from gnnbench.models.encoder import Encoder
+from gnnbench.models.shortcuts import Shortcuts
 
 log = logging.getLogger(__name__)
 
@@ -53,14 +54,13 @@ class External(Encoder):
         return {name: float(value) for name, value in self._logged.items()}
 
     def _inputs(self, view: View) -> Inputs:
-        if view.sampler:
-            return view.inputs(reach=(1,) * len(view.sampler.fanout))  # whose first block has all the sampled edges
-        return view.inputs()
+        return (self.shortcuts or Shortcuts()).inputs(view, self.training)
 
     def _call(self, inputs: Inputs) -> Tensor:
         if self._as_given is None:
             self._as_given = self._choose_dtypes(inputs)
-        returned = call_module(self.model, inputs.x, inputs.blocks[0], as_given=self._as_given)
+        with (self.shortcuts or Shortcuts()).running(inputs, self.training):
+            returned = call_module(self.model, inputs.x, inputs.blocks[0], as_given=self._as_given)
         out, *others = returned if isinstance(returned, tuple | list) else (returned,)
         if not isinstance(out, Tensor):
             raise UserError(
