@@ -12,6 +12,7 @@ defaults:
   - split: ${node_split}
   - optimizer: adam
   - scheduler: none
+  - loss: auto
   - model: gcn
   - optional recipe: ${model}_${dataset}
   - optional settings/own_optimizer: ${optimizer} # your own file again, so that it beats the model's values

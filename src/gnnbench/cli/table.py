@@ -52,9 +52,9 @@ def print_result(result: Result) -> None:
     main_metric = result["metric"]
     table = Table("", "train", "val", "test", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for metric in sorted(first["val"], key=lambda name: name != main_metric):
-        train = _cell([run["train"][metric] for run in runs])
-        val = _cell([run["val"][metric] for run in runs])
-        test = _cell([run["test"][metric] for run in runs])
+        train = _cell([run["train"].get(metric) for run in runs])
+        val = _cell([run["val"].get(metric) for run in runs])
+        test = _cell([run["test"].get(metric) for run in runs])
         table.add_row(metric, train, val, test)
     for name, by_split in first.get("baselines", {}).items():
         table.add_row(f"{main_metric} of {name}", *(_cell([scores[main_metric]]) for scores in by_split.values()))

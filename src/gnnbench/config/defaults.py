@@ -35,6 +35,8 @@ SHIPPED_OPTIMIZERS = ("adam", "adamw", "sgd")
 def register() -> None:
     store = ConfigStore.instance()
     job = defaults_of(JobOptions) | {"split": defaults_of(SplitSettings), "optimizer": defaults_of(OptimizerSettings)}
+    for section in ("loss", "extra_loss", "log_values"):
+        job[section]["_target_"] = None  # so that it can be set with or without a plus
     job["data_dir"] = "${gnnbench.data_dir:}"
     for section, components in OPTIONS_OF_LISTS.items():
         job[section] = {name: defaults_of(component) for name, component in components.items()}

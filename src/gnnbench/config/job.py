@@ -13,17 +13,21 @@ from gnnbench.config.overrides import key_of
 from gnnbench.data.settings import DataSettings
 from gnnbench.errors import UserError
 from gnnbench.models.settings import ModelSettings
-from gnnbench.networks.settings import LoaderSettings
+from gnnbench.networks.settings import ExtraLossSettings, LoaderSettings, LossSettings
+from gnnbench.own_code import OwnCodeSettings, key_for
 from gnnbench.runs.folder import JobFolder
 from gnnbench.runs.migrations import FORMAT
 from gnnbench.settings import Count, NonNegative, Seed, Settings, Tree
-from gnnbench.tasks.settings import SplitSettings, TaskSettings, TimeSettings
+from gnnbench.tasks.settings import BUILT_IN_METRICS, MetricSettings, SplitSettings, TaskSettings, TimeSettings
 from gnnbench.training.settings import OptimizerSettings, SchedulerSettings, TrainerSettings
-from gnnbench.transforms.settings import AugmentationSettings, TransformSettings
+from gnnbench.transforms.settings import AUGMENTATIONS, TRANSFORMS, AugmentationSettings, TransformSettings
 
 DEFAULT_TASK = "node"
 # The sections that only a neural network reads.
-NETWORK_SECTIONS = ("optimizer", "scheduler", "trainer", "loader", "augment", "augmentation", "fast")
+NETWORK_SECTIONS = (
+    *("optimizer", "scheduler", "trainer", "loader", "augment", "augmentation", "fast"),
+    *("loss", "extra_loss", "log_values", "init_from", "init_overlap", "freeze"),
+)
 
 
 class NeedsOtherTask(UserError):
@@ -44,6 +48,7 @@ class Names(Settings):
     optimizer: str | None = None
     scheduler: str | None = None
     loader: str | None = None
+    loss: str | None = None
     experiment: str | None = None
     tune: str | None = None
 
@@ -79,18 +84,30 @@ def default_data_dir() -> str:
     return os.environ.get("GNNBENCH_DATA") or platformdirs.user_cache_dir("gnnbench")
 
 
+def metric_key(name: str) -> str:
+    """What a metric is called in results: `f1_score` for `sklearn.metrics.f1_score`."""
+    return key_for(name, BUILT_IN_METRICS)
+
+
 class JobOptions(Settings):
     """The settings that belong to no config group."""
 
     seed: Seed = 0
     runs: Count = 1  # with the seeds seed, seed + 1, ...
     metric: str | None = None  # selects the epoch; null is the target's usual one
+    log_metrics: list[str] = []  # further metrics for every epoch's curves
+    log_values: OwnCodeSettings = OwnCodeSettings()  # a user's function that gives further values for them
     normalize_features: bool = False  # divide each row by its sum, before any transforms
     keep_features: list[str] = []  # use these even if they are row numbers or copies of the target
     transforms: list[str] = []  # applied once; their options are under `transform`
     augment: list[str] = []  # drawn for each training step; their options are under `augmentation`
     trainer: TrainerSettings = TrainerSettings()
     loader: LoaderSettings = LoaderSettings()
+    loss: LossSettings = LossSettings()
+    extra_loss: ExtraLossSettings = ExtraLossSettings()
+    init_from: str | None = None  # the folder of a job whose weights the network starts from
+    init_overlap: Literal["refuse", "allow"] = "refuse"  # if that job may have seen what this one holds out
+    freeze: bool = False  # keep the encoder's weights as `init_from` gives them
 
     device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")] = "auto"
     fast: bool = True
@@ -116,6 +133,7 @@ class JobConfig(JobOptions):
     scheduler: SchedulerSettings | None = None
     transform: dict[str, SerializeAsAny[TransformSettings]] = Field(default_factory=dict)
     augmentation: dict[str, SerializeAsAny[AugmentationSettings]] = Field(default_factory=dict)
+    own_metric: dict[str, MetricSettings] = Field(default_factory=dict)
     only_for: OnlyFor | None = None
     tune: TuneSettings | None = None
     published: Published | None = None
@@ -176,6 +194,14 @@ class JobConfig(JobOptions):
         return range(self.seed, self.seed + self.runs)
 
     @property
+    def transform_steps(self) -> list[TransformSettings]:
+        return [self.transform[key_for(name, TRANSFORMS)] for name in self.transforms]
+
+    @property
+    def augment_steps(self) -> list[AugmentationSettings]:
+        return [self.augmentation[key_for(name, AUGMENTATIONS)] for name in self.augment]
+
+    @property
     def own_keys(self) -> Mapping[str, object]:
         return self.model_extra or {}
 
@@ -195,4 +221,19 @@ class JobConfig(JobOptions):
             raise UserError(f"split=time is for task=forecast, and task={task} has no times. Use split=random.")
         if self.split.inductive and not self.task.holds_out_nodes:
             raise UserError(f"split.inductive hides held-out nodes, but task={task} holds out none.")
+        if self.freeze and not self.init_from:
+            raise UserError("freeze=true needs init_from=RUN_DIR, the weights to keep.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_own_metrics(self) -> Self:
+        for name, settings in self.own_metric.items():
+            if name in BUILT_IN_METRICS:
+                raise UserError(f"own_metric.{name} has the name of a built-in metric. Give it another.")
+            if not settings.target_name:
+                raise UserError(f"own_metric.{name} needs a _target_.")
+            if settings.lower_is_better is None and name == metric_key(self.metric or ""):
+                raise UserError(
+                    f"Say which way metric={self.metric} goes: +own_metric.{name}.lower_is_better=true or false."
+                )
         return self

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import cast
 
@@ -13,15 +13,17 @@ from gnnbench.config.defaults import OPTIONS_OF_LISTS, defaults_of
 from gnnbench.config.job import NETWORK_SECTIONS, JobConfig, JobOptions, Names
 from gnnbench.config.messages import suggest_key
 from gnnbench.config.overrides import key_of, parse
+from gnnbench.config.pretrained import ADOPTED, adopted_settings, source_job
 from gnnbench.errors import MissingSetting, UserError, did_you_mean
+from gnnbench.own_code import key_for
 from gnnbench.runs.migrations import FORMAT
 from gnnbench.runs.settings import flatten
 from gnnbench.settings import Tree
-from gnnbench.tasks.settings import SharesSettings
+from gnnbench.tasks.settings import BUILT_IN_METRICS, SharesSettings
 
 LISTS = {"transforms": "transform", "augment": "augmentation"}  # each with the section that holds its options
 REFERENCE = re.compile(r"\$\{([\w.]+)\}")
-TYPED_SECTIONS = [*JobOptions.model_fields, *Names.model_fields, *LISTS.values()]
+TYPED_SECTIONS = [*JobOptions.model_fields, *Names.model_fields, *LISTS.values(), "own_metric"]
 MISSPELLING_SIMILARITY = 0.8
 
 
@@ -43,9 +45,13 @@ def resolve(composed: DictConfig, choices: Mapping[str, str | None], overrides: 
         tree |= {"names": _names(choices, tree), "derived": _references(written), "overrides": list(overrides)}
     for key, section in LISTS.items():
         tree[section] = _options_of_listed(key, tree.get(key, []), tree.get(section, {}))
+    tree["own_metric"] = _own_metrics(tree)
 
     JobConfig.check_model_suits_task(tree)
     config = JobConfig.from_tree(tree | {"format": FORMAT, "cwd": str(cwd)})
+    is_new_source = not is_saved_job or "init_from" in map(key_of, overrides)
+    if config.init_from and config.model.is_network and is_new_source:
+        config = _shaped_like_source(config, cwd)
     return _completed(config).with_absolute_paths(cwd)
 
 
@@ -119,11 +125,52 @@ def _options_of_listed(key: str, names: object, section: Tree) -> Tree:
     for name, options in section.items():
         is_partial = name in available and isinstance(options, dict) and "_target_" not in options
         available[name] = available[name] | options if is_partial else options
-    for name in map(str, names):
+    built_in = OPTIONS_OF_LISTS[LISTS[key]]
+    available |= _named_by_import_path(names, available, built_in, LISTS[key])
+    keys = [key_for(str(name), built_in) for name in names]
+    for name in keys:
         if name not in available:
             hint = did_you_mean(name, available)
-            raise UserError(f"{key} has no '{name}'.{hint} Choose from: {', '.join(available)}.")
-    return {name: available[name] for name in names}
+            raise UserError(
+                f"{key} has no '{name}'.{hint} Choose from: {', '.join(available)}; "
+                "or give a dotted name, such as torch_geometric.transforms.ToUndirected."
+            )
+    return {name: available[name] for name in keys}
+
+
+def _own_metrics(tree: Tree) -> object:
+    """The user's metrics. Each one that is defined is scored at the end, whether or not it is logged."""
+    section, logged = tree.get("own_metric", {}), tree.get("log_metrics", [])
+    if not isinstance(section, dict) or not isinstance(logged, list):
+        return section  # validation will refuse it
+    return section | _named_by_import_path([tree.get("metric"), *logged], section, BUILT_IN_METRICS, "own_metric")
+
+
+def _named_by_import_path(names: Sequence[object], section: Tree, built_in: Collection[str], title: str) -> Tree:
+    """An entry for each dotted name, with a `_target_` and with any options that `section` has for it."""
+    entries: Tree = {}
+    for name in names:
+        if not isinstance(name, str) or "." not in name:
+            continue
+        key = key_for(name, built_in)
+        options = entries.get(key) or section.get(key) or {}
+        if not isinstance(options, dict) or options.get("_target_", name) != name:
+            raise UserError(f"{title}.{key} is something else than {name}. Define that under another name in {title}.")
+        entries[key] = {"_target_": name} | options
+    for key, options in section.items():
+        is_for_nothing = key not in entries and isinstance(options, dict) and "_target_" not in options
+        if is_for_nothing and (hint := did_you_mean(key, entries)):
+            raise UserError(f"Nothing reads {title}.{key}.{hint}")
+    return entries
+
+
+def _shaped_like_source(config: JobConfig, cwd: Path) -> JobConfig:
+    job, source = source_job(cwd / Path(str(config.init_from)).expanduser())
+    adopted = adopted_settings(config, source, typed=set(map(key_of, config.overrides)))
+    tree = config.as_tree() | {"init_from": str(job.path), "derived": config.derived | dict.fromkeys(adopted, ADOPTED)}
+    for key, value in adopted.items():
+        _assign(tree, key, value)
+    return JobConfig.from_tree(tree)
 
 
 def _completed(config: JobConfig) -> JobConfig:
@@ -134,7 +181,7 @@ def _completed(config: JobConfig) -> JobConfig:
         config = config.changed(split=config.split.model_copy(update=shares))
     if not config.model.is_network:
         config = config.changed(
-            names=config.names.model_copy(update=dict.fromkeys(("optimizer", "scheduler", "loader")))
+            names=config.names.model_copy(update=dict.fromkeys(("optimizer", "scheduler", "loader", "loss")))
         )
     return config.with_fixed_threads() if config.runs > 1 else config
 

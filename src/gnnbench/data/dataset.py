@@ -62,6 +62,7 @@ class Dataset:
     series: np.ndarray | None = None  # float32 [T, N], with NaN for gaps
     unscaled: np.ndarray | None = None  # bool [F]
     edge_unscaled: np.ndarray | None = None  # bool [D], for `edge_attr` and `labels.pair_attr`
+    eigenvector_columns: tuple[int, ...] = ()  # of `x`, added by a transform: training flips their signs at random
     num_virtual: int = 0  # this many of the last nodes were added by a transform and have no labels
     node_ids: np.ndarray | None = None  # the user's own, as typed
     graph_ids: np.ndarray | None = None
@@ -172,6 +173,12 @@ def fingerprint(*parts: object) -> str:
             part = (part.shape, part.dtype.name)
         digest.update(repr(part).encode())
     return digest.hexdigest()
+
+
+def node_fingerprint(data: Dataset) -> str:
+    """Equal for data sets that have the same real nodes in the same order."""
+    ids = None if data.node_ids is None else "\0".join(data.node_ids)
+    return fingerprint(data.num_nodes - data.num_virtual, ids)
 
 
 def _hashed_values(data: Dataset | Labels) -> list[object]:

@@ -4,13 +4,15 @@ import inspect
 from functools import partial
 from pathlib import Path
 
-from gnnbench.config.job import JobConfig
+from gnnbench.config.job import JobConfig, metric_key
 from gnnbench.data import pyg
 from gnnbench.data.checks import check
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.format1 import as_in_format_1
 from gnnbench.data.loading import load
 from gnnbench.data.settings import Needs
+from gnnbench.jobs.own_metric import own_metric
+from gnnbench.jobs.own_split import own_split
 from gnnbench.methods.method import Method
 from gnnbench.methods.network import NetworkMethod
 from gnnbench.settings import Tree
@@ -58,16 +60,19 @@ class DataCache:
 
 def task(config: JobConfig, data: Dataset, seed: int, fitted: Fitted | None = None, hold_out: bool = True) -> Task:
     """`fitted` replays a trained run's preprocessing. Without `hold_out`, the data is not split."""
-    transforms = [config.transform[name] for name in config.transforms]
+    transforms = config.transform_steps
     if config.normalize_features:
         transforms.insert(0, NormalizeSettings())
     options = TaskOptions(
         seed=seed,
         split=config.split if hold_out else None,
-        metric=config.metric,
+        metric=config.metric and metric_key(config.metric),
         transform=partial(apply, steps=transforms, cache_dir=Path(config.data_dir) / "transforms"),
         keep_features=config.keep_features,
         needs_features=config.model.reads_features,
+        log_metrics=[metric_key(name) for name in config.log_metrics],
+        own_metrics={name: own_metric(name, settings) for name, settings in config.own_metric.items()},
+        own_split=None if config.split.target else partial(own_split, config.split),
     )
     return config.task.factory()(data, options, fitted or Fitted())
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy import ndarray
 
-from gnnbench.data.dataset import Dataset, fingerprint
+from gnnbench.data.dataset import Dataset, fingerprint, node_fingerprint
 from gnnbench.methods.method import History
 from gnnbench.runs.files import write_json
 from gnnbench.runs.folder import RunFolder
@@ -32,17 +32,12 @@ def save_run(folder: RunFolder, data: Dataset, task: Task, history: History, out
     contents = {
         "run": _record(task, history, outputs),
         "metric": task.metric,
+        "lower_is_better": task.lower_is_better,
         "data": fingerprint(data),
         "device": history.device,
         "threads": history.threads,
     }
     write_json(folder.path / "run.json", contents)
-
-
-def node_fingerprint(data: Dataset) -> str:
-    """Equal for data sets that have the same nodes in the same order."""
-    ids = None if data.node_ids is None else "\0".join(data.node_ids)
-    return fingerprint(data.num_nodes, ids)
 
 
 def _record(task: Task, history: History, outputs: ndarray) -> RunRecord:

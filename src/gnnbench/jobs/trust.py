@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import torch_geometric.nn as pyg
+from torch_geometric import transforms
 from torch_geometric.nn.models.basic_gnn import BasicGNN
 
 from gnnbench.config.job import JobConfig
@@ -53,6 +54,10 @@ def _is_known(target: str) -> bool:
     if pyg_layer:
         kind = getattr(pyg, pyg_layer[1], None)
         return isinstance(kind, type) and issubclass(kind, pyg.MessagePassing | BasicGNN | pyg.Linear)
+    pyg_transform = re.fullmatch(r"torch_geometric\.transforms\.(\w+)", target)
+    if pyg_transform:
+        kind = getattr(transforms, pyg_transform[1], None)
+        return isinstance(kind, type) and issubclass(kind, transforms.BaseTransform)
     return target in COMPONENTS or target in _targets_in_shipped_configs()
 
 

@@ -18,14 +18,18 @@ from gnnbench.fast.accelerate import accelerate
 from gnnbench.machine import cores, keeping_freed_memory
 from gnnbench.methods import devices
 from gnnbench.methods.method import History, LinkScorer, Method, Progress
+from gnnbench.methods.pretrained import start_from
 from gnnbench.models.heads import PairDot
 from gnnbench.networks.adapter import NetworkOptions
 from gnnbench.networks.choose import adapter_for
 from gnnbench.networks.network import Network
+from gnnbench.networks.objective import Objective
 from gnnbench.tasks.task import Task
 from gnnbench.training import checkpoint, output_size, preflight, ranks, trainer
 from gnnbench.training.optimizer import make_optimizer
+from gnnbench.training.own_values import OwnValues
 from gnnbench.training.state import State
+from gnnbench.transforms.pipeline import augmentation
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +47,7 @@ class NetworkMethod(Method):
     def __init__(self, task: Task, config: JobConfig) -> None:
         super().__init__(task, config)
         self.device = devices.device(config.device)
-        augmentations = [config.augmentation[name].factory() for name in config.augment]
+        augmentations = [augmentation(step) for step in config.augment_steps]
         self.adapter = adapter_for(task, NetworkOptions(config.model, config.loader, augmentations, self.device))
 
     def fit(self, folder: Path, progress: Progress) -> History:
@@ -64,9 +68,10 @@ class NetworkMethod(Method):
                 last_saved = time.monotonic()
             progress.show(state.epoch, self.config.trainer.epochs, values)
 
+        own_values = OwnValues(self.config.log_values) if self.config.log_values.target_name else None
         pruning_thresholds = self.config.pruning.get(self.task.options.seed, {})
         with keeping_freed_memory() if output_size.has_memory_to_spare(self.task) else nullcontext():
-            trainer.Trainer(self.config.trainer, self.adapter, state).fit(after_epoch, pruning_thresholds)
+            trainer.Trainer(self.config.trainer, self.adapter, state, own_values).fit(after_epoch, pruning_thresholds)
         return History(
             seconds=state.seconds,
             epochs=state.epoch,
@@ -137,10 +142,14 @@ class NetworkMethod(Method):
         np.random.seed(seed)
         torch.manual_seed(seed)
         self.network = self.build_network()
+        if self.config.init_from:
+            start_from(self.network, self.adapter, self.config)
+        objective = Objective(self.config.loss, self.config.extra_loss, self.task, self.device)
+        self.adapter.target_loss = objective
         assert self.config.optimizer is not None
-        optimizer = make_optimizer(self.config.optimizer, self.network)
+        optimizer = make_optimizer(self.config.optimizer, self.network, objective)
         scheduler = self.config.scheduler.factory()(optimizer) if self.config.scheduler else None
-        return State(self.network, optimizer, scheduler)
+        return State(self.network, optimizer, scheduler, objective)
 
     def _check_it_can_train(self) -> None:
         output_size.check_outputs_fit(self.task, self.device)

@@ -13,13 +13,14 @@ from numpy import ndarray
 from torch import Tensor, nn
 
 from gnnbench.data.dataset import Dataset
+from gnnbench.graph.flipped import FlippedGraph
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.neighbourhood import Sampler
 from gnnbench.graph.view import View
 from gnnbench.models.encoder import Encoder, make_encoder
 from gnnbench.models.settings import ModelSettings
-from gnnbench.networks.losses import loss_for
 from gnnbench.networks.network import Batch, Network
+from gnnbench.networks.objective import Objective
 from gnnbench.networks.settings import LoaderSettings
 from gnnbench.tasks.task import Task
 
@@ -50,12 +51,12 @@ class Adapter(ABC, Generic[SomeTask]):
 
     has_disjoint_batches = False  # whether no node is in two batches of an epoch
     trains_on_whole_graph = True  # without a batch size, that is
+    target_loss: Objective  # set when training starts
 
     def __init__(self, task: SomeTask, options: NetworkOptions) -> None:
         self.task = task
         self.options = options
         self.loader = options.loader
-        self.target_loss = loss_for(task.target)
         self.graph = Graph(task.data, options.device)
         self.train_graph = self.graph if task.train_data is task.data else Graph(task.train_data, options.device)
         self._all_nodes: View | None = None
@@ -76,7 +77,7 @@ class Adapter(ABC, Generic[SomeTask]):
 
     def val_loss(self, outputs: Tensor) -> float:
         """From the outputs for the task's `eval_items`."""
-        return self.target_loss(outputs[self.task.rows_of("val")], self._val_y).item()
+        return self.target_loss.validate(outputs[self.task.rows_of("val")], self.val_y)
 
     @property
     def graphs_per_step(self) -> float:
@@ -86,7 +87,8 @@ class Adapter(ABC, Generic[SomeTask]):
     def train_steps(self, epoch: int, rank: int = 0, num_ranks: int = 1) -> Iterator[Step]:
         """One process's share of an epoch."""
         batch_size = self.loader.batch_size
-        if batch_size is None and self.task.has_fixed_examples and not self.options.augmentations:
+        graph_is_fixed = not (self.options.augmentations or self.train_graph.data.eigenvector_columns)
+        if batch_size is None and self.task.has_fixed_examples and graph_is_fixed:
             yield self._fixed_step
             return
         rng = np.random.default_rng([self.task.options.seed, epoch])  # the same in every process
@@ -131,12 +133,13 @@ class Adapter(ABC, Generic[SomeTask]):
         return self._all_nodes
 
     def augmented_graph(self) -> Graph:
-        if not self.options.augmentations:
-            return self.train_graph
-        data = self.train_graph.data
-        for augment in self.options.augmentations:
-            data = augment(data, fresh_generator())
-        return Graph(data, self.options.device)
+        graph = self.train_graph
+        if self.options.augmentations:
+            data = graph.data
+            for augment in self.options.augmentations:
+                data = augment(data, fresh_generator())
+            graph = Graph(data, self.options.device)
+        return FlippedGraph(graph) if graph.data.eigenvector_columns else graph
 
     def build_encoder(self, out_channels: int, **further_arguments: int) -> Encoder:
         data = self.task.data
@@ -172,7 +175,7 @@ class Adapter(ABC, Generic[SomeTask]):
         return Step(self.batch(self.train_graph, items, training=True), self.encoded(y))
 
     @cached_property
-    def _val_y(self) -> Tensor:
+    def val_y(self) -> Tensor:
         return self.encoded(self.task.examples["val"].y)
 
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from gnnbench.errors import UserError
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.view import View
+from gnnbench.models.encoder import Encoder
 from gnnbench.networks.adapter import Adapter, NetworkOptions
 from gnnbench.networks.network import Batch, Network
 from gnnbench.tasks.forecast import ForecastTask
@@ -31,7 +32,10 @@ class ForecastAdapter(Adapter[ForecastTask]):
         self._copies = lru_cache(maxsize=BATCH_SIZES_PER_EPOCH)(_copies)
 
     def build_network(self) -> Network:
-        return ForecastNetwork(self.build_encoder(self.task.horizon, window=self.task.window), nn.Flatten())
+        return ForecastNetwork(self.build_encoder(self.task.horizon), nn.Flatten())
+
+    def build_encoder(self, out_channels: int, **further_arguments: int) -> Encoder:
+        return super().build_encoder(out_channels, window=self.task.window, **further_arguments)
 
     def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
         return Batch(self._copies(graph, len(items)), windows=self.on_device(self.task.windows[items]))

@@ -24,6 +24,8 @@ class Batch(NamedTuple):
 class Network(nn.Module):
     """A subclass says which fields of a batch go to its head."""
 
+    frozen: tuple[nn.Module, ...] = ()  # the trainer keeps these in evaluation mode
+
     def __init__(self, encoder: Encoder, head: nn.Module) -> None:
         super().__init__()
         self.encoder = encoder

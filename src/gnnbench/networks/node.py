@@ -1,4 +1,4 @@
-"""A network for labels on nodes: the encoder's states are the outputs."""
+"""A network for labels on nodes: the encoder's states are the outputs, unless `task.channels` adds a linear head."""
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from gnnbench.tasks.targets import Classes
 
 class NodeNetwork(Network):
     def read_out(self, states: Tensor, batch: Batch) -> Tensor:
-        return states if batch.rows is None else states.index_select(0, batch.rows)
+        return self.head(states if batch.rows is None else states.index_select(0, batch.rows))
 
 
 class NodeAdapter(Adapter[NodeTask]):
@@ -31,6 +31,8 @@ class NodeAdapter(Adapter[NodeTask]):
             )
 
     def build_network(self) -> Network:
+        if channels := self.task.settings.channels:
+            return NodeNetwork(self.build_encoder(channels), nn.Linear(channels, self.task.target.channels))
         return NodeNetwork(self.build_encoder(self.task.target.channels), head=nn.Identity())
 
     def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
@@ -52,4 +54,6 @@ class NodeAdapter(Adapter[NodeTask]):
         return supervised + self.consistency.weight * disagreement(passes, self.consistency.temperature)
 
     def embeddings(self, network: Network) -> Tensor:
+        if self.task.settings.channels:
+            return network.encoder(self.all_nodes(self.graph))
         return last_hidden_states(network.encoder, self.all_nodes(self.graph))

@@ -8,11 +8,10 @@ import numpy as np
 from numpy import ndarray
 
 from gnnbench.config.job import JobConfig
-from gnnbench.data.dataset import Dataset, Labels, fingerprint
+from gnnbench.data.dataset import Dataset, Labels, fingerprint, node_fingerprint
 from gnnbench.errors import UserError
 from gnnbench.jobs import build
 from gnnbench.jobs.code import code_fingerprint
-from gnnbench.jobs.save import node_fingerprint
 from gnnbench.methods.method import Method
 from gnnbench.runs.files import read_json
 from gnnbench.runs.folder import JobFolder

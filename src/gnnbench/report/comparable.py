@@ -62,12 +62,13 @@ def table_title(job: JobScores, one_of_each_set: Sequence[JobScores]) -> str:
 
 
 def _plain_title(job: JobScores) -> str:
-    return f"{job.dataset}, {job.task} task, {spell(job.config.get('split'))} split"
+    target = str(job.config.get("split._target_", "gnnbench."))
+    split = spell(job.config.get("split") if target.startswith("gnnbench.") else target)
+    return f"{job.dataset}, {job.task} task, {split} split"
 
 
 def _scoring_settings(job: JobScores) -> FlatConfig:
+    prefixes = (*SCORING_PREFIXES, f"own_metric.{job.metric}.")
     return {
-        key: value
-        for key, value in job.config.items()
-        if key.startswith(SCORING_PREFIXES) and key not in SHOWN_BY_FINGERPRINTS
+        key: value for key, value in job.config.items() if key.startswith(prefixes) and key not in SHOWN_BY_FINGERPRINTS
     }

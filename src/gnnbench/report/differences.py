@@ -8,7 +8,7 @@ from gnnbench.report.spelling import spell
 
 FlatConfig = dict[str, object]  # {"model": "gat", "optimizer.lr": 0.01, ...}
 
-GROUPS = ("dataset", "model", "experiment", "optimizer", "scheduler", "loader")  # one choice sets many keys
+GROUPS = ("dataset", "model", "experiment", "optimizer", "scheduler", "loader", "loss")  # one choice sets many keys
 RELEASE = "release"  # the key that holds the version of gnnbench
 SHORT_DIGITS = 4
 

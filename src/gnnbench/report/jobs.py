@@ -10,7 +10,7 @@ from gnnbench.errors import UserError
 from gnnbench.report.differences import RELEASE, FlatConfig
 from gnnbench.report.spelling import printable
 from gnnbench.runs.folder import JobFolder, find_jobs
-from gnnbench.runs.records import Result, Scores
+from gnnbench.runs.records import Result, Scores, lower_is_better
 
 MALFORMED_JSON_ERRORS = (LookupError, TypeError, ValueError, AttributeError)  # what JSON of the wrong shape causes
 FINGERPRINT_DIGITS = 8  # enough to tell fingerprints apart by eye
@@ -46,6 +46,7 @@ class JobScores:
     data_fingerprint: str
     config: FlatConfig
     runs: list[RunScores]
+    lower_is_better: bool
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ def _read_job(folder: JobFolder) -> JobScores:
         data_fingerprint=str(result["fingerprint"]["data"]),
         config=config,
         runs=runs,
+        lower_is_better=lower_is_better(result),
     )
 
 

@@ -6,7 +6,6 @@ from gnnbench.report.differences import GROUPS, RELEASE
 from gnnbench.report.ranking import Ranking
 from gnnbench.report.significance import ALPHA, MIN_RUNS, Comparison, splits_differ
 from gnnbench.report.spelling import printable
-from gnnbench.runs.records import lower_is_better
 
 MAX_NAMED_KEYS = 3
 T_TEST_NAMES = {"paired": "paired t-test", "Welch": "Welch's t-test on unshared seeds"}
@@ -25,11 +24,11 @@ def _findings(ranking: Ranking) -> list[str]:
     procedures = Counter(comparison.procedure for comparison in comparisons)
     notes = []
     if len(ranking.entries) > 1:
-        best = "lowest" if lower_is_better(ranking.metric) else "highest"
+        best = "lowest" if ranking.lower_is_better else "highest"
         notes.append(f"Ranked on validation, {best} first.")
     if tested:
         t_tests = " or ".join(name for procedure, name in T_TEST_NAMES.items() if procedure in procedures)
-        standing = _leaders_standing(tested, ranking.metric)
+        standing = _leaders_standing(tested, ranking.lower_is_better)
         notes.append(f"On test, #1 is {standing} of the others (*: p < {ALPHA}, {t_tests}, Holm-corrected).")
     if procedures["too few runs"]:
         notes.append(
@@ -43,12 +42,12 @@ def _findings(ranking: Ranking) -> list[str]:
     return notes
 
 
-def _leaders_standing(tested: list[Comparison], metric: str) -> str:
+def _leaders_standing(tested: list[Comparison], lower_is_better: bool) -> str:
     """Return words such as "better than 2 and not shown to differ from 1"."""
     counts = {"better than": 0, "worse than": 0, "not shown to differ from": 0}
     for comparison in tested:
         is_significant = comparison.p is not None and comparison.p < ALPHA
-        beats_leader = comparison.difference < 0 if lower_is_better(metric) else comparison.difference > 0
+        beats_leader = comparison.difference < 0 if lower_is_better else comparison.difference > 0
         if not is_significant:
             counts["not shown to differ from"] += 1
         elif beats_leader:

@@ -9,7 +9,6 @@ from gnnbench.report.differences import FlatConfig, differing_keys, identity, se
 from gnnbench.report.jobs import BaselineScores, JobScores, RunScores
 from gnnbench.report.significance import Comparison, MeanScore, compare, holm, mean_score, overlap
 from gnnbench.report.spelling import printable
-from gnnbench.runs.records import lower_is_better
 
 TIE_DECIMALS = 12  # means that agree this far differ only by rounding
 
@@ -38,6 +37,8 @@ class Ranking:
     dataset: str
     task: str
     metric: str
+    lower_is_better: bool
+    is_own_metric: bool  # so its range is unknown
     entries: list[Entry]
     columns: dict[str, list[str]]  # for each setting that is shown, its value in each entry
     implied_keys: list[str]  # settings that differ too, but only along with a group choice or the release
@@ -54,7 +55,7 @@ def rank(jobs: Sequence[JobScores]) -> list[Ranking]:
 
 def _ranking(title: str, jobs: list[JobScores]) -> Ranking:
     first_job = jobs[0]
-    entries = _ranked(_pooled(jobs), first_job.metric)
+    entries = _ranked(_pooled(jobs), first_job.lower_is_better)
     leader, *others = entries
     if leader.rank:
         _compare_with_leader(leader, others)
@@ -74,6 +75,8 @@ def _ranking(title: str, jobs: list[JobScores]) -> Ranking:
         dataset=first_job.dataset,
         task=first_job.task,
         metric=first_job.metric,
+        lower_is_better=first_job.lower_is_better,
+        is_own_metric=f"own_metric.{first_job.metric}._target_" in first_job.config,
         entries=entries,
         columns=setting_columns(shown_keys, configs),
         implied_keys=implied_keys,
@@ -99,7 +102,7 @@ def _entry(jobs: list[JobScores]) -> Entry:
     return Entry(jobs[0].config, runs, val, test)
 
 
-def _ranked(entries: list[Entry], metric: str) -> list[Entry]:
+def _ranked(entries: list[Entry], lower_is_better: bool) -> list[Entry]:
     """Sort by validation score, best first, and set the ranks. Entries with no such score come last, unranked."""
 
     def validation_score(entry: Entry) -> float:
@@ -108,7 +111,7 @@ def _ranked(entries: list[Entry], metric: str) -> list[Entry]:
 
     scored = [entry for entry in entries if entry.val]
     unscored = [entry for entry in entries if not entry.val]
-    scored.sort(key=validation_score, reverse=not lower_is_better(metric))
+    scored.sort(key=validation_score, reverse=not lower_is_better)
     for place, entry in enumerate(scored, start=1):
         entry.rank = place
     return scored + unscored

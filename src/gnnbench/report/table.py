@@ -8,7 +8,6 @@ from gnnbench.report.notes import table_notes
 from gnnbench.report.ranking import Entry, Ranking
 from gnnbench.report.significance import ALPHA
 from gnnbench.report.spelling import printable, short_names
-from gnnbench.runs.records import lower_is_better
 
 SCORE_HEADINGS = ("runs", "val", "test", "95% CI", "s/run", "vs #1", "p")
 # Single runs have no interval and no p, and a single config has nothing to be compared with.
@@ -46,11 +45,11 @@ class ScoreFormat:
     @classmethod
     def of(cls, ranking: Ranking) -> "ScoreFormat":
         metric = printable(ranking.metric)
-        if metric == "r2":
+        if metric in ("r2", "mcc"):
             return cls(factor=1, decimals=3, label=metric)
-        if not lower_is_better(metric):
+        if not (ranking.lower_is_better or ranking.is_own_metric):
             return cls(factor=100, decimals=1, label=f"{metric} (%)")
-        # An error is in the units of the data, so the leader's sets the number of decimals.
+        # An error or a user's metric has any scale, so the leader's sets the number of decimals.
         leader = ranking.entries[0]
         error = leader.test or leader.val
         magnitude = math.floor(math.log10(abs(error.mean))) if error and error.mean else 0

@@ -7,6 +7,8 @@ from gnnbench.settings import Tree
 Scores = dict[str, float | None]  # by metric; None where it is undefined, such as ROC AUC on one class
 Curves = dict[str, list[float]]  # "loss/train", "loss/val", "accuracy/test", ...: a value for each epoch
 
+LOWER_IS_BETTER = ("rmse", "mae", "log_loss", "loss")  # of the built-in metrics
+
 
 class RunRecord(TypedDict):
     seed: int
@@ -28,6 +30,7 @@ class Result(TypedDict):
     model: str
     task: str
     metric: str
+    lower_is_better: NotRequired[bool]  # for that metric; release 0.1.0 does not write it
     runs: list[RunRecord]
     seconds: dict[str, float]
     fingerprint: dict[str, str]  # "data" before transforms, and "split" over all the runs
@@ -39,5 +42,6 @@ class Result(TypedDict):
     code: NotRequired[str | None]  # fingerprint of the user's own code
 
 
-def lower_is_better(metric: str) -> bool:
-    return metric in ("rmse", "mae", "loss")
+def lower_is_better(result: Result) -> bool:
+    """The direction of a result's metric. It is stored, so that a user's metric need not be imported."""
+    return bool(result.get("lower_is_better", result["metric"] in LOWER_IS_BETTER))

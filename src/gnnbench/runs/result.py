@@ -9,7 +9,7 @@ import xxhash
 
 from gnnbench.runs.files import read_json, write_json
 from gnnbench.runs.folder import JobFolder
-from gnnbench.runs.records import Result
+from gnnbench.runs.records import Result, lower_is_better
 from gnnbench.runs.settings import scored_settings
 from gnnbench.settings import Tree
 
@@ -26,6 +26,7 @@ def write_result(job: JobFolder, config: Tree) -> None:
         model=config["names"]["model"],
         task=config["names"]["task"],
         metric=first["metric"],
+        lower_is_better=lower_is_better(first),
         runs=runs,
         seconds={"train": sum(run["seconds"] for run in runs)},
         fingerprint={"data": first["data"], "split": xxhash.xxh3_64_hexdigest(splits.encode())},

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from numpy import ndarray
 
-from gnnbench.data.dataset import SPLITS
+from gnnbench.data.dataset import SPLITS, Dataset
 from gnnbench.errors import UserError
 from gnnbench.tasks import splits
 from gnnbench.tasks.settings import (
@@ -38,11 +38,13 @@ class Items:
     given: ndarray | None = None  # int8 [S, M]: the data's own splits
     y: ndarray | None = None
     copy_keys: Callable[[], ndarray | None] = lambda: None  # [M], equal for copies
+    data: Dataset | None = None  # for a user's split, as is the next
+    pairs: ndarray | None = None  # [2, M]: the ends of edges or links
 
 
-def divide(items: Items, settings: SplitSettings, seed: int) -> Parts:
+def divide(items: Items, settings: SplitSettings, seed: int, own_split: Callable[..., Parts] | None = None) -> Parts:
     """The positions of the training, validation and test items."""
-    split = settings.factory()
+    split = own_split or settings.factory()
     is_auto = isinstance(settings, AutoSettings)
     is_given = isinstance(settings, PublicSettings) or (is_auto and items.given is not None)
     is_drawn = isinstance(settings, RandomSettings | PerClassSettings | KFoldSettings) and not is_given

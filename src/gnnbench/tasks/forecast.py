@@ -29,7 +29,7 @@ class ForecastTask(Task):
         self.horizon = settings.horizon
         series = data.series
 
-        parts = self._split(Items("time steps", strata=np.zeros(len(series), np.int64)))
+        parts = self._split(Items("time steps", strata=np.zeros(len(series), np.int64), data=data))
         if (np.diff(np.concatenate(parts)) != 1).any():
             raise UserError("task=forecast needs split=time: any other would train on the future.")
         self.examples = {name: self._examples(series, name, part) for name, part in zip(SPLITS, parts, strict=True)}

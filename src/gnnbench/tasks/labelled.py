@@ -28,7 +28,15 @@ class LabelledTask(Task):
             )
 
         parts = self._split(
-            Items(f"labelled {level}s", strata, labels.splits, labels.y, lambda: copy_keys(data, labels))
+            Items(
+                f"labelled {level}s",
+                strata,
+                labels.splits,
+                labels.y,
+                lambda: copy_keys(data, labels),
+                data,
+                labels.pairs,
+            )
         )
         self.examples = {name: Examples(part, labels.y[part]) for name, part in zip(SPLITS, parts, strict=True)}
         self.target = self._target_for(labels)

@@ -37,7 +37,8 @@ class LinkTask(Task):
         edge_keys = pair_keys(data.edge_index, data.num_nodes)
         is_loop = data.edge_index[0] == data.edge_index[1]
         links = np.unique(edge_keys[~is_loop])
-        parts = self._split(Items("links", strata=np.zeros(len(links), np.int64)))
+        ends = np.stack(np.divmod(links, data.num_nodes))
+        parts = self._split(Items("links", strata=np.zeros(len(links), np.int64), data=data, pairs=ends))
         train_links, val_links, test_links = (links[part] for part in parts)
 
         is_visible = ~np.isin(edge_keys, np.concatenate([val_links, test_links]))
@@ -56,10 +57,10 @@ class LinkTask(Task):
     @property
     def metrics(self) -> list[str]:
         """The usual ones, and `hits@K` for any K that was asked for."""
-        metrics = self.target.metrics
-        asked = self.options.metric or ""
-        if re.fullmatch(r"hits@\d+", asked) and asked not in metrics:
-            metrics.append(asked)
+        metrics = super().metrics
+        for asked in (self.options.metric or "", *self.options.log_metrics):
+            if re.fullmatch(r"hits@\d+", asked) and asked not in metrics:
+                metrics.append(asked)
         return metrics
 
     def train_examples(self, rng: np.random.Generator) -> Examples:

@@ -2,7 +2,9 @@
 
 import numpy as np
 from numpy import ndarray
-from scipy.special import digamma
+from scipy.special import digamma, log_softmax
+
+from gnnbench.sizes import row_blocks
 
 
 def accuracy(predicted: ndarray, y: ndarray) -> float:
@@ -19,6 +21,29 @@ def f1_macro(predicted: ndarray, y: ndarray) -> float:
 def f1(predicted: ndarray, y: ndarray) -> float:
     count = np.count_nonzero(predicted) + np.count_nonzero(y)
     return 2 * np.count_nonzero(predicted & y) / count if count else np.nan
+
+
+def mcc(predicted: ndarray, y: ndarray) -> float:
+    """Matthews' correlation, for any number of classes. It is 0 if either side is constant, as in scikit-learn."""
+    size = int(max(predicted.max(), y.max())) + 1
+    predicted_shares = np.bincount(predicted, minlength=size) / len(y)
+    true_shares = np.bincount(y, minlength=size) / len(y)
+    covariance = accuracy(predicted, y) - predicted_shares @ true_shares
+    variances = (1 - predicted_shares @ predicted_shares) * (1 - true_shares @ true_shares)
+    return float(covariance / np.sqrt(variances)) if variances > 0 else 0.0
+
+
+def log_loss(logits: ndarray, y: ndarray) -> float:
+    """Of logits [M, C] and classes [M]."""
+    total = 0.0
+    for rows in row_blocks(*logits.shape):
+        log_probabilities = log_softmax(logits[rows].astype(np.float64), axis=1)
+        total -= np.take_along_axis(log_probabilities, y[rows, None], axis=1).sum()
+    return total / len(y)
+
+
+def binary_log_loss(logit: ndarray, y: ndarray) -> float:
+    return float(np.logaddexp(0, np.where(y, -logit, logit).astype(np.float64)).mean())
 
 
 def _rivals(score: ndarray, y: ndarray) -> tuple[ndarray, ndarray]:

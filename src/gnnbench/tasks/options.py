@@ -1,10 +1,12 @@
 """What a run chooses for its task, whichever task that is."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from gnnbench.data.dataset import Dataset
+from gnnbench.tasks.own_metric import OwnMetric
 from gnnbench.tasks.settings import SplitSettings
+from gnnbench.tasks.splits import Parts
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,9 @@ class TaskOptions:
     transform: Callable[[Dataset], Dataset]
     keep_features: Sequence[str]
     needs_features: bool = True  # whether data with none gets default ones
+    log_metrics: Sequence[str] = ()  # logged every epoch, beside `metric`
+    own_metrics: Mapping[str, OwnMetric] = field(default_factory=dict)
+    own_split: Callable[..., Parts] | None = None  # a user's, called as (items, strata, given, seed)
 
     @property
     def split_seed(self) -> int:

@@ -2,9 +2,16 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Seed, Settings
+from gnnbench.own_code import OwnCodeSettings
+from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Seed, Settings, Tree
+
+# A user's metric cannot have one of these names.
+BUILT_IN_METRICS = (
+    *("accuracy", "f1_macro", "f1_micro", "mcc", "log_loss", "roc_auc", "average_precision"),
+    *("mrr", "rmse", "mae", "r2", "loss"),
+)
 
 
 class TaskSettings(Component):
@@ -16,6 +23,12 @@ class TaskSettings(Component):
     is_temporal: ClassVar[bool] = False  # it reads a time series, and so needs a model that does
     can_sample_neighbours: ClassVar[bool] = True
     holds_out_nodes: ClassVar[bool] = False  # so an inductive split has something to hide
+    holds_out_links: ClassVar[bool] = False  # which any other task on the same graph has seen
+    always_has_head: ClassVar[bool] = False  # its network reads node states; without one they are the outputs
+
+    def state_channels(self, model_width: int) -> int | None:
+        """The width of the node states that a head reads, or None if the encoder gives the outputs itself."""
+        return getattr(self, "channels", None) or (model_width if self.always_has_head else None)
 
 
 class ConsistencySettings(Settings):
@@ -31,12 +44,14 @@ class NodeSettings(TaskSettings):
     labels_on = "node"
     holds_out_nodes = True
 
+    channels: Count | None = None  # of node states that a linear head reads; with null the model gives the outputs
     consistency: ConsistencySettings = ConsistencySettings()
 
 
 class EdgeSettings(TaskSettings):
     target = "gnnbench.tasks.edge.EdgeTask"
     labels_on = "edge"
+    always_has_head = True
 
     channels: Count | None = None  # of the node states that the head reads; null is the model's width
     head: Literal["auto", "dot", "mlp"] = "mlp"
@@ -46,6 +61,8 @@ class LinkSettings(TaskSettings):
     target = "gnnbench.tasks.link.LinkTask"
     val_share = 0.05
     test_share = 0.1
+    holds_out_links = True
+    always_has_head = True
 
     channels: Count | None = None
     head: Literal["auto", "dot", "mlp"] = "auto"  # dot, or mlp on a directed graph
@@ -57,6 +74,7 @@ class GraphSettings(TaskSettings):
     val_share = 0.1
     test_share = 0.1
     labels_on = "graph"
+    always_has_head = True
     can_sample_neighbours = False
     holds_out_nodes = True
 
@@ -92,12 +110,38 @@ def task_for(labels_on: str | None, has_series: bool) -> str:
     return next(name for name, task in TASKS.items() if (task.labels_on, task.is_temporal) == wanted)
 
 
+class MetricSettings(OwnCodeSettings):
+    """A user's metric. What is null follows from its name, and from the names and types of its parameters."""
+
+    lower_is_better: bool | None = None
+    input: Literal["classes", "probabilities", "logits", None] = None
+    tensors: bool | None = None  # false gives it NumPy arrays
+    per_column: bool = True  # score each of several labels or values alone, and take the mean
+
+    @model_validator(mode="before")
+    @classmethod
+    def _direction_from_name(cls, section: object) -> object:
+        """scikit-learn's convention."""
+        if not isinstance(section, dict) or section.get("lower_is_better") is not None:
+            return section
+        name = str(section.get("_target_")).lower()
+        if name.endswith(("error", "loss", "deviance")):
+            return section | {"lower_is_better": True}
+        return section | {"lower_is_better": False} if name.endswith(("score", "accuracy", "corrcoef")) else section
+
+
 class SplitSettings(Component):
     """These three apply to every split, a user's own included."""
 
     inductive: bool = False  # hide the validation and test nodes from training
     safeguards: bool = True  # a drawn split keeps repeated edges or graphs together, and skips placeholder labels
     seed: Seed | None = None  # one split for all runs; null draws each run's with its own seed
+
+    @classmethod
+    def _checked(cls, section: Tree) -> Tree:
+        """With `split._target_=...`, the unset shares of the split that it replaces are no options of the user's."""
+        shares = ("train", "val", "test")
+        return {key: value for key, value in section.items() if key not in shares or value is not None}
 
 
 class SharesSettings(SplitSettings):

@@ -21,6 +21,7 @@ OF_CLASSES: dict[str, Metric] = {"accuracy": metrics.accuracy, "f1_macro": metri
 OF_DECISIONS: dict[str, Metric] = {"f1_macro": metrics.f1, "accuracy": metrics.accuracy}
 OF_RANKINGS: dict[str, Metric] = {"roc_auc": metrics.roc_auc, "average_precision": metrics.average_precision}
 OF_VALUES: dict[str, Metric] = {"rmse": metrics.rmse, "mae": metrics.mae, "r2": metrics.r2}
+FURTHER = ("f1_micro", "mcc", "log_loss")  # of classes, and of yes-or-no labels
 
 
 @dataclass
@@ -51,9 +52,15 @@ class Classes(Target):
     @property
     def metrics(self) -> list[str]:
         rankings = [*OF_RANKINGS] if self.channels == 2 else ["roc_auc"]
-        return [*OF_CLASSES, *rankings]
+        return [*OF_CLASSES, *rankings, *FURTHER]
 
     def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
+        if metric == "log_loss":
+            return metrics.log_loss(outputs, y)
+        if metric == "mcc":
+            return metrics.mcc(outputs.argmax(axis=1), y)
+        if metric == "f1_micro":  # each mistake is one false positive and one false negative
+            metric = "accuracy"
         if metric in OF_CLASSES:
             return OF_CLASSES[metric](outputs.argmax(axis=1), y)
         function = OF_RANKINGS[metric]
@@ -68,18 +75,26 @@ class Classes(Target):
 
 
 class Flags(Target):
-    """Several yes-or-no labels for each item. A score is the mean over the labels."""
+    """Several yes-or-no labels for each item. A score is the mean over the labels, but `f1_micro` pools them."""
 
     @property
     def metrics(self) -> list[str]:
-        return [*OF_RANKINGS, *OF_DECISIONS]
+        return [*OF_RANKINGS, *OF_DECISIONS, *FURTHER]
 
     def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
-        if metric in OF_DECISIONS:
+        if metric == "f1_micro":
+            known = ~np.isnan(y)
+            return metrics.f1(outputs[known] > 0, y[known] == 1)
+        function: Metric
+        if metric == "log_loss":
+            function, predicted = metrics.binary_log_loss, outputs
+        elif metric == "mcc":
+            function, predicted = metrics.mcc, outputs > 0
+        elif metric in OF_DECISIONS:
             function, predicted = OF_DECISIONS[metric], outputs > 0
         else:
             function, predicted = OF_RANKINGS[metric], outputs
-        return _mean_over_columns(lambda column, truth: function(column, truth == 1), predicted, y)
+        return mean_over_columns(lambda column, truth: function(column, truth == 1), predicted, y)
 
     def decode(self, outputs: ndarray) -> ndarray:
         return expit(outputs)
@@ -115,7 +130,7 @@ class Values(Target):
 
     def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
         width = len(self.mean)
-        return _mean_over_columns(OF_VALUES[metric], self.decode(outputs).reshape(-1, width), y.reshape(-1, width))
+        return mean_over_columns(OF_VALUES[metric], self.decode(outputs).reshape(-1, width), y.reshape(-1, width))
 
     def decode(self, outputs: ndarray) -> ndarray:
         return outputs * np.array(self.std, np.float32) + np.array(self.mean, np.float32)
@@ -134,7 +149,7 @@ def _log_probabilities(logits: ndarray, classes: ndarray) -> Iterator[ndarray]:
         yield logits[:, k] - top_logit + top_log_probability
 
 
-def _mean_over_columns(function: Metric, predicted: ndarray, y: ndarray) -> float:
+def mean_over_columns(function: Metric, predicted: ndarray, y: ndarray) -> float:
     """Each column is scored on the rows where its label is known."""
     scores = []
     for column, truth in zip(predicted.T, y.T, strict=True):

@@ -1,7 +1,7 @@
 """What every task offers to a method, and the steps that the tasks share."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy import ndarray
 
 from gnnbench.data.dataset import SPLITS, Dataset, fingerprint
 from gnnbench.errors import UserError, did_you_mean
+from gnnbench.runs.records import LOWER_IS_BETTER
 from gnnbench.tasks.dividing import Items, divide
 from gnnbench.tasks.features import Fitted, scaled, with_default_features
 from gnnbench.tasks.leaks import find_leaks, without_leaks
@@ -62,8 +63,13 @@ class Task:
         scores = {}
         for split, examples in self.examples.items():
             own_outputs = outputs[self.rows_of(split)]
-            scores[split] = {metric: self.target.score(metric, own_outputs, examples.y) for metric in metrics}
+            scores[split] = {metric: self._score(metric, own_outputs, examples.y) for metric in metrics}
         return scores
+
+    def _score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
+        if metric in self.options.own_metrics:
+            return self.options.own_metrics[metric].score(self.target, outputs, y)
+        return self.target.score(metric, outputs, y)
 
     def baselines(self) -> dict[str, ndarray]:
         """The outputs of simple methods for `eval_items`, to be scored beside the model."""
@@ -71,12 +77,24 @@ class Task:
 
     @property
     def metrics(self) -> list[str]:
-        return self.target.metrics
+        return [*self.target.metrics, *self.options.own_metrics]
 
     @cached_property
     def metric(self) -> str:
         """The metric that is logged every epoch, and that selects the best one."""
-        metric = self.options.metric or self.metrics[0]
+        return self._suitable(self.options.metric or self.metrics[0])
+
+    @cached_property
+    def logged_metrics(self) -> list[str]:
+        return list(dict.fromkeys([self.metric, *map(self._suitable, self.options.log_metrics)]))
+
+    @property
+    def lower_is_better(self) -> bool:
+        """For `metric`."""
+        own = self.options.own_metrics.get(self.metric)
+        return own.lower_is_better if own else self.metric in LOWER_IS_BETTER
+
+    def _suitable(self, metric: str) -> str:
         if metric not in self.metrics:
             hint = did_you_mean(metric, self.metrics)
             raise UserError(f"metric={metric} does not suit this target, which has {', '.join(self.metrics)}.{hint}")
@@ -89,7 +107,8 @@ class Task:
     def _split(self, items: Items) -> Parts:
         if self.options.split is None:
             return NO_ITEMS, NO_ITEMS, NO_ITEMS
-        return divide(items, self.options.split, self.options.split_seed)
+        own_split = self.options.own_split and partial(self.options.own_split, items)
+        return divide(items, self.options.split, self.options.split_seed, own_split)
 
     def _without_leaks(self, data: Dataset, readable_items: ndarray = NO_ITEMS) -> Dataset:
         """Leave out the features that give labels away, judging by the labels of `readable_items`."""

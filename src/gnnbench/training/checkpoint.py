@@ -48,6 +48,7 @@ def restore(state: State, path: Path) -> None:
             contents = _from_json(json.loads(file.metadata()["json"]), file)
     except (safetensors.SafetensorError, ValueError) as error:
         raise damaged(path) from error
+    contents["state"].setdefault("objective", {})  # which a checkpoint of release 0.1.0 lacks
     for field in fields(state):
         part = getattr(state, field.name)
         saved = contents["state"][KEY_IN_FILE.get(field.name, field.name)]

@@ -36,6 +36,16 @@ def synchronised(network: nn.Module) -> nn.Module:
     return network if SIZE == 1 else nn.parallel.DistributedDataParallel(network, find_unused_parameters=True)
 
 
+def average_gradients(parameters: Iterable[nn.Parameter]) -> None:
+    """For parameters that are outside the `synchronised` network."""
+    if SIZE == 1:
+        return
+    for parameter in parameters:
+        gradient = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+        dist.all_reduce(gradient)
+        parameter.grad = gradient / SIZE
+
+
 def reseed(seed: int, epoch: int) -> None:
     """Give each rank its own dropout and samples, in a way that needs no checkpoint of its own."""
     if SIZE > 1:

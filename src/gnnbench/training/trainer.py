@@ -11,9 +11,9 @@ from torch.optim.lr_scheduler import ReduceLROnPlateau
 from gnnbench.errors import UserError
 from gnnbench.networks.adapter import Adapter
 from gnnbench.networks.network import Batch, Network
-from gnnbench.runs.records import lower_is_better
 from gnnbench.tasks.task import Task
 from gnnbench.training import ranks
+from gnnbench.training.own_values import OwnValues
 from gnnbench.training.settings import TrainerSettings
 from gnnbench.training.state import State
 
@@ -21,12 +21,15 @@ EpochValues = dict[str, float]  # such as {"loss/train": 0.4, "accuracy/val": 0.
 
 
 class Trainer:
-    def __init__(self, settings: TrainerSettings, adapter: Adapter[Task], state: State) -> None:
+    def __init__(
+        self, settings: TrainerSettings, adapter: Adapter[Task], state: State, own_values: OwnValues | None = None
+    ) -> None:
         self.settings = settings
         self.adapter = adapter
         self.state = state
+        self.own_values = own_values
         self.metric = adapter.task.metric
-        self.sign = -1 if lower_is_better(self.metric) else 1  # so that a greater signed score is better
+        self.sign = -1 if adapter.task.lower_is_better else 1  # so that a greater signed score is better
 
     def fit(self, after_epoch: Callable[[EpochValues], None], pruning_thresholds: Mapping[int, float]) -> None:
         """Train on from wherever the state is, and leave the selected epoch's weights in its network.
@@ -55,6 +58,9 @@ class Trainer:
         """Take one epoch's steps, and return their mean loss."""
         state = self.state
         network.train()
+        for module in state.network.frozen:
+            module.eval()
+        self.adapter.target_loss.start_epoch(state.network, state.epoch + 1)
         ranks.reseed(self.adapter.task.options.seed, state.epoch)
         losses = []
         for step in self.adapter.train_steps(state.epoch, ranks.RANK, ranks.SIZE):
@@ -66,18 +72,26 @@ class Trainer:
             if step.weight != 1:
                 loss = loss * step.weight
             loss.backward()
+            ranks.average_gradients(state.objective.parameters())
             if self.settings.clip_norm:
                 nn.utils.clip_grad_norm_(state.network.parameters(), self.settings.clip_norm)
             state.optimizer.step()
             losses.append(loss.detach())
         return ranks.mean(sum(map(float, losses)) / len(losses))
 
+    @torch.no_grad()
     def _evaluate(self) -> EpochValues:
         outputs = predict(self.state.network, self.adapter.eval_batches())
         values = {"loss/val": self.adapter.val_loss(outputs)}
-        for split, scores in self.adapter.task.scores(outputs.numpy(force=True), [self.metric]).items():
-            values[f"{self.metric}/{split}"] = scores[self.metric]
-        return values | self.state.network.encoder.diagnostics()
+        task = self.adapter.task
+        for split, scores in task.scores(outputs.numpy(force=True), task.logged_metrics).items():
+            for metric, score in scores.items():
+                values[f"{metric}/{split}"] = score
+        values |= self.state.network.encoder.diagnostics()
+        if self.own_values:
+            taken = {*values, "loss/train", "lr"}
+            values |= self.own_values(self.adapter.target_loss, outputs[task.rows_of("val")], self.adapter.val_y, taken)
+        return values
 
     def _check_finite(self, values: EpochValues) -> None:
         if not math.isfinite(values["loss/train"] + values["loss/val"]):

@@ -12,7 +12,7 @@ WorkLimit = Annotated[float, Field(ge=1, allow_inf_nan=False)]  # a float, so th
 class TransformSettings(Component):
     """The base of the transforms' settings, and the settings of someone else's transform.
 
-    Ours are called as `target(data, settings=...)`, and someone else's as `target(data, **options)`.
+    Ours are called as `target(data, settings=...)`, and someone else's as `transforms/foreign.py` says.
     """
 
     uses_cache: ClassVar[bool] = False  # it is slow, and also takes a `cache_dir` to keep its results in
@@ -94,6 +94,23 @@ class CycleCountsSettings(TransformSettings):
     max_work: WorkLimit = 1_000_000_000  # paths followed
 
 
+class LaplacianPESettings(TransformSettings):
+    target = "gnnbench.transforms.positional.laplacian_pe"
+    uses_cache = True
+
+    k: Count = 8  # eigenvectors; a component with no more nodes than this is padded with zeros
+    flip_signs: bool = True  # at random, in training
+    max_work: WorkLimit = 50_000_000_000  # operations of the solver, for each component
+
+
+class RandomWalkPESettings(TransformSettings):
+    target = "gnnbench.transforms.positional.random_walk_pe"
+    uses_cache = True
+
+    walk_length: Count = 16
+    max_work: WorkLimit = 200_000_000_000  # nodes * (nodes + edges) * walk_length, for each component
+
+
 class TwoHopEdgesSettings(TransformSettings):
     target = "gnnbench.transforms.structure.two_hop_edges"
 
@@ -113,7 +130,7 @@ class VirtualNodeSettings(TransformSettings):
 class AugmentationSettings(Component):
     """The base of the augmentations' settings, and the settings of someone else's augmentation.
 
-    Ours are called as `target(data, rng, settings=...)`, and someone else's as `target(data, rng, **options)`.
+    Ours are called as `target(data, rng, settings=...)`, and someone else's as `transforms/foreign.py` says.
     """
 
 
@@ -149,6 +166,8 @@ TRANSFORMS: dict[str, type[TransformSettings]] = {
     "clustering": ClusteringSettings,
     "pagerank": PageRankSettings,
     "cycle_counts": CycleCountsSettings,
+    "laplacian_pe": LaplacianPESettings,
+    "random_walk_pe": RandomWalkPESettings,
     "two_hop_edges": TwoHopEdgesSettings,
     "complete_graph": CompleteGraphSettings,
     "virtual_node": VirtualNodeSettings,

@@ -19,7 +19,7 @@ def pruning_thresholds(finished: Sequence[JobFolder]) -> dict[int, dict[int, flo
     if len(with_epochs) < MIN_TRIALS:
         return {}
     result = with_epochs[0].result()
-    best = min if lower_is_better(result["metric"]) else max
+    best = min if lower_is_better(result) else max
     thresholds = {}
     for run in result["runs"]:
         curves = [job.run(run["seed"]).curves()[f"{result['metric']}/val"] for job in with_epochs]

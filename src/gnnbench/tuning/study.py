@@ -165,7 +165,7 @@ class Study:
 
 def _sign(job: JobFolder) -> int:
     """Optuna maximises, so it gets a score that should be low with a minus."""
-    return -1 if lower_is_better(job.result()["metric"]) else 1
+    return -1 if lower_is_better(job.result()) else 1
 
 
 def _open_storage(path: Path) -> optuna.storages.RDBStorage:

@@ -1,0 +1,2 @@
+# The mean absolute error.
+kind: mae
