@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnbench.errors import UserError
-from gnnbench.models.encoder import External
+from gnnbench.models.external import External
 from gnnbench.networks.losses import built_in_loss, own_loss
 from gnnbench.networks.network import Network
 from gnnbench.networks.settings import ExtraLossSettings, LossSettings
