@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from numpy.random import Generator
 from torch_geometric.data import Data
-from torch_geometric.transforms import GDC
+from torch_geometric.transforms import GDC, RandomLinkSplit, RandomNodeSplit
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.pyg_round_trip import PygCopy
@@ -24,6 +24,8 @@ class Foreign:
     def __init__(self, settings: Component) -> None:
         self.name = settings.target_name
         self.function = build_callable(settings.other_options)
+        if isinstance(self.function, RandomNodeSplit | RandomLinkSplit):  # with no labels, one would do nothing
+            raise UserError(f"{self.name} cannot be a transform. Take splits from `split`, as in split=random.")
         parameters = open_parameters(self.function)
         annotations = [parameter.annotation for parameter in parameters.values()]
         self.takes_dataset = annotations[:1] in ([Dataset], ["Dataset"])
