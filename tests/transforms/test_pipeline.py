@@ -52,7 +52,7 @@ def test_every_transform_takes_awkward_data_and_leaves_it_alone(name, form, tmp_
                 assert result.unscaled is None or len(result.unscaled) == result.x.shape[1]
 
 
-def shifted(data, amount, cache_dir="not given"):
+def shifted(data: Dataset, amount, cache_dir="not given"):
     assert cache_dir == "not given"
     return replace(data, x=data.x + amount)
 
