@@ -1,8 +1,10 @@
+import shutil
 import socket
 import subprocess
 import sys
 import time
 
+import own_parts
 import psutil
 import pytest
 import torch
@@ -36,10 +38,12 @@ def loopback(monkeypatch):
 
 
 def test_two_ranks_equal_one_process_with_twice_the_batch(train, tmp_path):
-    process = torchrun(tmp_path, *OPTIONS, "trainer.epochs=3", "loader.batch_size=7", "output_dir=ranks")
+    shutil.copy(own_parts.__file__, tmp_path)
+    options = *OPTIONS, "trainer.epochs=3", "loss._target_=own_parts.Tempered"  # a loss with a parameter of its own
+    process = torchrun(tmp_path, *options, "loader.batch_size=7", "output_dir=ranks")
     output = process.communicate(timeout=200)[0]
     assert process.returncode == 0 and output.count("Saved in") == 1, output
-    (shared,), alone = find_jobs(tmp_path / "ranks"), train(*OPTIONS, "trainer.epochs=3", "loader.batch_size=14")
+    (shared,), alone = find_jobs(tmp_path / "ranks"), train(*options, "loader.batch_size=14")
     torch.testing.assert_close(weights(shared), weights(alone), rtol=1e-4, atol=1e-5)
     for name, curve in alone.run(0).curves().items():
         assert shared.run(0).curves()[name] == pytest.approx(curve, rel=1e-4)

@@ -5,10 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as oracle
 
-from gnnbench.networks.losses import loss_for
+from gnnbench.networks.losses import built_in_loss
+from gnnbench.networks.settings import LossSettings
 from gnnbench.tasks.targets import Classes, Flags, Values
 
 seeds = st.integers(0, 999)
+
+
+def loss_for(target):
+    return built_in_loss(LossSettings(), target, np.zeros(0), torch.device("cpu"))
 
 
 @given(seeds, st.integers(2, 5))

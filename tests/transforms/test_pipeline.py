@@ -67,7 +67,7 @@ def test_someone_elses_transform_gets_only_the_data_and_its_options(tmp_path, mo
 def test_only_the_slow_transforms_fill_the_cache(dataset, tmp_path, name):
     apply(dataset(nx.path_graph(3), x=np.ones((3, 1), np.float32)), [chosen(name)], tmp_path)
     slow = {"eigenvector_centrality", "betweenness", "closeness", "clustering", "pagerank", "cycle_counts"}
-    assert any(tmp_path.iterdir()) == (name in slow)
+    assert any(tmp_path.iterdir()) == (name in slow or name.endswith("_pe"))
 
 
 def test_the_cache_follows_structure_and_options_but_not_features(dataset, tmp_path, monkeypatch):

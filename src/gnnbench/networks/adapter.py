@@ -23,7 +23,7 @@ from gnnbench.models.external import make_encoder
 from gnnbench.models.settings import ModelSettings
 from gnnbench.networks.network import Batch, Network
 from gnnbench.networks.objective import Objective
-from gnnbench.networks.settings import LoaderSettings
+from gnnbench.networks.settings import ExtraLossSettings, LoaderSettings, LossSettings
 from gnnbench.tasks.task import Task
 
 EVAL_BATCH_FACTOR = 4  # with no gradients to keep, a batch can be this many times larger than in training
@@ -53,7 +53,6 @@ class Adapter(ABC, Generic[SomeTask]):
 
     has_disjoint_batches = False  # whether no node is in two batches of an epoch
     trains_on_whole_graph = True  # without a batch size, that is
-    target_loss: Objective  # set when training starts
 
     def __init__(self, task: SomeTask, options: NetworkOptions) -> None:
         self.task = task
@@ -73,6 +72,11 @@ class Adapter(ABC, Generic[SomeTask]):
     @abstractmethod
     def embeddings(self, network: Network) -> Tensor:
         """The last hidden state of each node or graph. The network may be taken apart for it."""
+
+    @cached_property
+    def target_loss(self) -> Objective:
+        """The target's usual loss, until training puts the config's in its place."""
+        return Objective(LossSettings(), ExtraLossSettings(), self.task, self.options.device)
 
     def loss(self, network: nn.Module, step: Step) -> Tensor:
         outputs = network(step.batch)

@@ -11,19 +11,17 @@ from torch import Tensor
 from gnnbench.errors import UserError
 from gnnbench.networks.settings import LossSettings
 from gnnbench.own_code import build_callable
-from gnnbench.tasks.targets import Classes, Links, Values
-from gnnbench.tasks.task import Task
+from gnnbench.tasks.targets import Classes, Links, Target, Values
 
 Loss = Callable[[Tensor, Tensor], Tensor]  # from outputs and encoded labels
 
 
-def built_in_loss(settings: LossSettings, task: Task, device: torch.device) -> Loss:
-    target = task.target
+def built_in_loss(settings: LossSettings, target: Target, train_y: np.ndarray, device: torch.device) -> Loss:
     if isinstance(target, Values):
         return partial(_mean_where_known, _loss_of_values(settings))
     if settings.kind != "auto":
         raise UserError(f"loss={settings.kind} is for values to regress, and this target has none. Use loss=auto.")
-    weights = class_weights(settings, task, device)
+    weights = class_weights(settings, target, train_y, device)
     if isinstance(target, Classes):
         return partial(F.cross_entropy, weight=weights, label_smoothing=settings.label_smoothing)
     loss = partial(_binary_cross_entropy, pos_weight=weights, smoothing=settings.label_smoothing)
@@ -31,36 +29,35 @@ def built_in_loss(settings: LossSettings, task: Task, device: torch.device) -> L
     return loss if never_has_gaps else partial(_mean_where_known, loss)
 
 
-def own_loss(settings: LossSettings, task: Task, device: torch.device) -> Loss:
+def own_loss(settings: LossSettings, target: Target, train_y: np.ndarray, device: torch.device) -> Loss:
     """The user's function or module. Any built-in option that is set becomes one of its options."""
     options = {
         "label_smoothing": settings.label_smoothing or None,
-        "class_weights": class_weights(settings, task, device),
+        "class_weights": class_weights(settings, target, train_y, device),
         "delta": settings.delta,
     }
     return build_callable(settings.code | {name: value for name, value in options.items() if value is not None})
 
 
-def class_weights(settings: LossSettings, task: Task, device: torch.device) -> Tensor | None:
+def class_weights(settings: LossSettings, target: Target, train_y: np.ndarray, device: torch.device) -> Tensor | None:
     """A weight for each class, or for the yeses of each yes-or-no label."""
     weights = settings.class_weights
     if weights is None:
         return None
-    if isinstance(task.target, Values):
+    if isinstance(target, Values):
         raise UserError("loss.class_weights is for classes and yes-or-no labels, and this target has values.")
     if weights == "balanced":
-        return torch.tensor(_balanced_weights(task), dtype=torch.float32, device=device)
-    if len(weights) != task.target.channels:
-        noun = "classes" if isinstance(task.target, Classes) else "yes-or-no labels"
-        raise UserError(f"loss.class_weights has {len(weights)} numbers, for {task.target.channels} {noun}.")
+        return torch.tensor(_balanced_weights(target, train_y), dtype=torch.float32, device=device)
+    if len(weights) != target.channels:
+        noun = "classes" if isinstance(target, Classes) else "yes-or-no labels"
+        raise UserError(f"loss.class_weights has {len(weights)} numbers, for {target.channels} {noun}.")
     return torch.tensor(weights, dtype=torch.float32, device=device)
 
 
-def _balanced_weights(task: Task) -> np.ndarray:
+def _balanced_weights(target: Target, y: np.ndarray) -> np.ndarray:
     """Counted on the training labels. A class or a label that they lack gets a weight of one."""
-    y = task.examples["train"].y
-    if isinstance(task.target, Classes):
-        counts = np.bincount(y, minlength=task.target.channels)
+    if isinstance(target, Classes):
+        counts = np.bincount(y, minlength=target.channels)
         mean_count = len(y) / np.count_nonzero(counts)
         return np.where(counts > 0, mean_count / counts.clip(min=1), 1)
     num_yes = (y == 1).sum(axis=0)

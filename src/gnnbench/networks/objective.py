@@ -21,7 +21,8 @@ class Objective(nn.Module):
     def __init__(self, loss: LossSettings, extra: ExtraLossSettings, task: Task, device: torch.device) -> None:
         super().__init__()
         self.loss_name = loss.target_name
-        self.loss = own_loss(loss, task, device) if self.loss_name else built_in_loss(loss, task, device)
+        make_loss = own_loss if self.loss_name else built_in_loss
+        self.loss = make_loss(loss, task.target, task.examples["train"].y, device)
         self.extra_settings = extra
         self.extra = build_callable(extra.code) if extra.target_name else None
         self.extra_asks_for = [] if self.extra is None else names_asked_for(self.extra, OFFERED, "extra_loss")
