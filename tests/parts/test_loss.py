@@ -7,7 +7,6 @@ import torch
 import torch.nn.functional as F
 from sklearn.utils.class_weight import compute_class_weight
 
-from gnnbench.config.resolve import unread_overrides
 from gnnbench.data.dataset import Labels
 from gnnbench.errors import UserError
 from gnnbench.training import checkpoint
@@ -117,7 +116,7 @@ def test_an_extra_term_is_weighed_and_left_out_of_the_validation_loss():
     assert extra.curves["loss/val"] == pytest.approx(plain.curves["loss/val"])
 
 
-def test_label_propagation_says_that_it_has_no_loss():
-    config = kit.config("model=label_propagation", "loss.label_smoothing=0.1")
-    assert unread_overrides(config) == ["loss.label_smoothing=0.1"]
-    assert "loss" not in config.as_tree()
+def test_label_propagation_says_that_it_has_no_loss(train):
+    job = train("model=label_propagation", "loss.label_smoothing=0.1")
+    assert "does not use loss.label_smoothing=0.1" in (job.path / "log.txt").read_text()
+    assert "loss" not in job.stored_config()

@@ -80,7 +80,7 @@ def task(config: JobConfig, data: Dataset, seed: int, fitted: Fitted | None = No
 
 
 def _embedding_indices(config: JobConfig, data: Dataset) -> list[str]:
-    """For a user's own model, an `x` of the integers 0 to N - 1 is no leaking row number: an `Embedding` looks it up."""
+    """For a user's model, an `x` of the integers 0 to N - 1 is no leaking row number: an `Embedding` looks it up."""
     given = data.node_attrs.get("x")
     if config.model.target or given is None or given.dtype.kind not in "iu":
         return []
