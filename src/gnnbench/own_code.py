@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, model_validator
 
-from gnnbench.errors import UserError, did_you_mean
+from gnnbench.errors import UserError
 from gnnbench.settings import Settings, Tree, bind
 
 VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -39,8 +39,8 @@ class OwnCodeSettings(Settings):
     def _check_options_have_a_target(self) -> Self:
         if self.code and not isinstance(self.target_name, str):
             key = next(iter(self.code))
-            hint = did_you_mean(key, type(self).model_fields).replace("?", "")
-            raise ValueError(f"'{key}' needs a _target_ that names a function or class{hint and '.'}{hint}")
+            options = ", ".join(type(self).model_fields) or "none"
+            raise ValueError(f"'{key}' needs a _target_ that takes it. The options without one: {options}")
         return self
 
 

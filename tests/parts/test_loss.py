@@ -118,5 +118,5 @@ def test_an_extra_term_is_weighed_and_left_out_of_the_validation_loss():
 
 def test_label_propagation_says_that_it_has_no_loss(train):
     job = train("model=label_propagation", "loss.label_smoothing=0.1")
-    assert "does not use loss.label_smoothing=0.1" in (job.path / "log.txt").read_text()
+    assert "does not use trainer.epochs=5 loss.label_smoothing=0.1" in (job.path / "log.txt").read_text()
     assert "loss" not in job.stored_config()

@@ -19,7 +19,7 @@ def log_unread_settings(config: JobConfig, data: Dataset) -> None:
         if unread:
             log.info("model=%s has no network, so it does not use %s.", config.names.model, " ".join(unread))
 
-    lists = {"transform": ("transforms", config.transform), "augmentation": ("augment", config.augmentation)}
+    lists = {"transform": ("transforms", set(config.transform)), "augmentation": ("augment", set(config.augmentation))}
     for argument, (section, *rest) in typed.items():
         if section in lists and rest and rest[0] not in lists[section][1]:
             log.info("%s has no effect without %s=[%s].", argument, lists[section][0], rest[0])

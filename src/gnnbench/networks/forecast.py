@@ -58,7 +58,9 @@ def _copies(graph: Graph, count: int) -> View:
     first_nodes = copy[:, None] * graph.num_nodes
     data = graph.data.with_edges(np.tile(np.arange(graph.data.num_edges), count))
     if data.eigenvector_columns:  # whose signs are those of this graph
-        data = replace(data, x=graph.features(None, sparse=False).numpy(force=True))
+        features = graph.features(None, sparse=False)
+        assert isinstance(features, Tensor)
+        data = replace(data, x=features.numpy(force=True))
     tiled = replace(
         data.with_node_attributes_of(np.tile(np.arange(graph.num_nodes), count)),
         num_nodes=graph.num_nodes * count,
