@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from torch import Tensor, nn
 
+from gnnbench.models.shortcuts import Shortcuts
+
 
 class Encoder(nn.Module):
     """A model whose `forward(view)` returns the states [len(view.nodes), out_channels]."""
 
     fast = False  # set by `accelerate`: the encoder may then skip unneeded rows and ask for sparse features
+    shortcuts: Shortcuts | None = None  # set by `add_shortcuts`, if it has layers that are not gnnbench's own
 
     def takes_samples(self) -> bool:
         """Whether it can train on sampled neighbours and be evaluated layer by layer, as a view may ask."""
