@@ -14,15 +14,16 @@ from torch import Tensor, nn
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
+from gnnbench.graph.flipped import FlippedGraph
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.neighbourhood import Sampler
 from gnnbench.graph.view import View
 from gnnbench.models.encoder import Encoder
 from gnnbench.models.external import make_encoder
 from gnnbench.models.settings import ModelSettings
-from gnnbench.networks.losses import loss_for
 from gnnbench.networks.network import Batch, Network
-from gnnbench.networks.settings import LoaderSettings
+from gnnbench.networks.objective import Objective
+from gnnbench.networks.settings import ExtraLossSettings, LoaderSettings, LossSettings
 from gnnbench.tasks.task import Task
 
 EVAL_BATCH_FACTOR = 4  # with no gradients to keep, a batch can be this many times larger than in training
@@ -57,7 +58,6 @@ class Adapter(ABC, Generic[SomeTask]):
         self.task = task
         self.options = options
         self.loader = options.loader
-        self.target_loss = loss_for(task.target)
         self.graph = Graph(task.data, options.device)
         self.train_graph = self.graph if task.train_data is task.data else Graph(task.train_data, options.device)
         self._all_nodes: View | None = None
@@ -72,6 +72,11 @@ class Adapter(ABC, Generic[SomeTask]):
     @abstractmethod
     def embeddings(self, network: Network) -> Tensor:
         """The last hidden state of each node or graph. The network may be taken apart for it."""
+
+    @cached_property
+    def target_loss(self) -> Objective:
+        """The target's usual loss, until training puts the config's in its place."""
+        return Objective(LossSettings(), ExtraLossSettings(), self.task, self.options.device)
 
     def loss(self, network: nn.Module, step: Step) -> Tensor:
         outputs = network(step.batch)
@@ -89,7 +94,7 @@ class Adapter(ABC, Generic[SomeTask]):
 
     def val_loss(self, outputs: Tensor) -> float:
         """From the outputs for the task's `eval_items`."""
-        return self.target_loss(outputs[self.task.rows_of("val")], self._val_y).item()
+        return self.target_loss.validate(outputs[self.task.rows_of("val")], self.val_y)
 
     @property
     def graphs_per_step(self) -> float:
@@ -99,7 +104,8 @@ class Adapter(ABC, Generic[SomeTask]):
     def train_steps(self, epoch: int, rank: int = 0, num_ranks: int = 1) -> Iterator[Step]:
         """One process's share of an epoch."""
         batch_size = self.loader.batch_size
-        if batch_size is None and self.task.has_fixed_examples and not self.options.augmentations:
+        graph_is_fixed = not (self.options.augmentations or self.train_graph.data.eigenvector_columns)
+        if batch_size is None and self.task.has_fixed_examples and graph_is_fixed:
             yield self._fixed_step
             return
         rng = np.random.default_rng([self.task.options.seed, epoch])  # the same in every process
@@ -144,12 +150,13 @@ class Adapter(ABC, Generic[SomeTask]):
         return self._all_nodes
 
     def augmented_graph(self) -> Graph:
-        if not self.options.augmentations:
-            return self.train_graph
-        data = self.train_graph.data
-        for augment in self.options.augmentations:
-            data = augment(data, fresh_generator())
-        return Graph(data, self.options.device)
+        graph = self.train_graph
+        if self.options.augmentations:
+            data = graph.data
+            for augment in self.options.augmentations:
+                data = augment(data, fresh_generator())
+            graph = Graph(data, self.options.device)
+        return FlippedGraph(graph) if graph.data.eigenvector_columns else graph
 
     def build_encoder(self, out_channels: int, **further_arguments: int) -> Encoder:
         data = self.task.data
@@ -200,7 +207,7 @@ class Adapter(ABC, Generic[SomeTask]):
         return Step(self.batch(self.train_graph, items, training=True), self.encoded(y))
 
     @cached_property
-    def _val_y(self) -> Tensor:
+    def val_y(self) -> Tensor:
         return self.encoded(self.task.examples["val"].y)
 
 

@@ -34,6 +34,8 @@ class LabelledTask(Task):
             y=labels.y,
             graphs=graph_of_labelled_nodes(data, labels),
             copy_keys=lambda: copy_keys(data, labels),
+            data=data,
+            pairs=labels.pairs,
         )
         parts = self._split(items)
         self.examples = {name: Examples(part, labels.y[part]) for name, part in zip(SPLITS, parts, strict=True)}
