@@ -21,7 +21,7 @@ GENERATED = {
     "forecast": "synthetic_series",
 }
 MODELS = [name.removeprefix("model/") for name in NAMES if name.count("/") == 1 and name.startswith("model/")]
-ONLY_TASK = {"gae": "link", "vgae": "link", "stgnn": "forecast", "grand": "node", "label_propagation": "node"}
+ONLY_TASK = {"gae": "link", "vgae": "link", "stgnn": "forecast", "grand": "node", "grand_plus": "node", "label_propagation": "node"}
 
 
 def check_it_trains(overrides, folder):

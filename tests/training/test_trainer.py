@@ -8,6 +8,7 @@ from kit import DEVICES, at_best, config, fit, fitted, same
 from gnnbench.errors import UserError
 from gnnbench.jobs import build
 from gnnbench.networks.consistency import disagreement
+from gnnbench.tasks.settings import ConsistencySettings
 
 SMALL = ("dataset.num_nodes=400", "trainer.epochs=30")
 
@@ -86,4 +87,4 @@ def test_consistency_training_makes_the_draws_agree():
 def test_the_consistency_loss_by_hand():
     # The mean is [.6, .4], which a temperature of 1/2 sharpens to [9/13, 4/13].
     logits = torch.tensor([[[0.8, 0.2]], [[0.4, 0.6]]]).log()
-    assert disagreement(logits, 0.5) == pytest.approx((0.8 - 9 / 13) ** 2 + (0.4 - 9 / 13) ** 2)
+    assert disagreement(logits, ConsistencySettings()) == pytest.approx((0.8 - 9 / 13) ** 2 + (0.4 - 9 / 13) ** 2)

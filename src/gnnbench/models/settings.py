@@ -135,6 +135,22 @@ class STGNNSettings(StackSettings):
     temporal: Literal["conv", "gru"] = "conv"  # the network that reads each node's window
 
 
+class GrandPlusSettings(ModelSettings):
+    target = "gnnbench.models.grand_plus.GrandPlus"
+
+    hops: Count = 20  # steps of personalised PageRank
+    alpha: Rate = 0.2  # the teleport probability
+    top_k: Count = 32  # the nodes that training averages over, for each node
+    tolerance: NonNegative = 1e-5  # in the search for those, less likely walks are not followed
+    node_dropout: Rate = 0.5
+    unit_length: bool = False  # scale the averaged features to length one
+    norm: Norm = None  # before every layer
+    hidden_channels: Count = 64
+    num_layers: Count = 2
+    input_dropout: Rate = 0.5  # of the averaged features
+    dropout: Rate = 0.7  # of the hidden states
+
+
 class MPNNSettings(ModelSettings):
     target = "gnnbench.models.mpnn.MPNN"
 

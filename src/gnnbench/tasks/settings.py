@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Seed, Settings
+from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Seed, Settings, Whole
 
 
 class TaskSettings(Component):
@@ -19,11 +19,15 @@ class TaskSettings(Component):
 
 
 class ConsistencySettings(Settings):
-    """Pull several random passes of the model toward their sharpened mean, on all nodes."""
+    """Pull several random passes of the model toward their sharpened mean."""
 
     weight: NonNegative = 0.0  # 0 is off
     draws: Count = 4
     temperature: Positive = 0.5
+    loss: Literal["squared", "cross_entropy"] = "squared"
+    confidence: Rate = 0.0  # a node counts only if the mean gives some class a greater probability
+    warmup: Whole = 0  # the epochs over which the weight rises from 0
+    sample: Count | None = None  # the nodes drawn for each step; null is all
 
 
 class NodeSettings(TaskSettings):
