@@ -1,18 +1,7 @@
 # @package _global_
-# Found on validation: see docs/results.md.
+# Chosen on validation: see docs/results.md.
 defaults:
-  - override /model: grand
+  - override /model: grand_plus
   - override /dataset: pubmed
 
-seed: 100 # the search used lower ones
-model:
-  conv: {hops: 5, node_dropout: 0.367, dropout: 0.705}
-  dropout: 0.652
-task:
-  consistency: {weight: 1.53, draws: 2, temperature: 0.198}
-optimizer:
-  lr: 0.232
-  weight_decay: 0.000803
-trainer:
-  epochs: 100
-  patience: 40
+seed: 1000 # the choice used lower ones
