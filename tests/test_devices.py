@@ -58,7 +58,7 @@ def test_the_pretend_device_is_strict(pretend):
         torch.ones(2, device=AWAY) + torch.ones(2)
 
 
-MODELS = "gcn sage gat gatv2 gin cheb sgc appnp grand nn4g mpnn recurrent sse"
+MODELS = "gcn sage gat gatv2 gin cheb sgc appnp grand grand_plus nn4g mpnn recurrent sse"
 
 
 @pytest.mark.parametrize(

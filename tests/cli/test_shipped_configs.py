@@ -21,7 +21,14 @@ GENERATED = {
     "forecast": "synthetic_series",
 }
 MODELS = [name.removeprefix("model/") for name in NAMES if name.count("/") == 1 and name.startswith("model/")]
-ONLY_TASK = {"gae": "link", "vgae": "link", "stgnn": "forecast", "grand": "node", "grand_plus": "node", "label_propagation": "node"}
+ONLY_TASK = {
+    "gae": "link",
+    "vgae": "link",
+    "stgnn": "forecast",
+    "grand": "node",
+    "grand_plus": "node",
+    "label_propagation": "node",
+}
 
 
 def check_it_trains(overrides, folder):
@@ -37,7 +44,7 @@ def check_it_trains(overrides, folder):
 def overrides_for(name):
     group, option = name.rsplit("/", 1)
     if group == "recipe":
-        first, second = option.split("_", 1)
+        first, second = option.rsplit("_", 1)
         is_model = (CONF / f"model/{first}.yaml").exists()
         return [f"model={first}", f"dataset={second}"] if is_model else [f"experiment={first}", f"model={second}"]
     if name == "split/time":

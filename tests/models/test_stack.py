@@ -38,6 +38,7 @@ def test_pygs_convs_learn_in_the_stack(name):
         "appnp",
         "gcnii",
         "grand",
+        "grand_plus",
         "nn4g",
         "mpnn",
         "recurrent",

@@ -49,6 +49,7 @@ class GrandPlus(Accelerable, Encoder):
             x = self._random_averages(pagerank, view.nodes)
         elif self._starts_linear:  # so that layer can go first, and narrow what is averaged
             first = self.layers[0]
+            assert isinstance(first, nn.Linear)
             averages = pagerank.average(project(pagerank.sparse_features, first.weight, first.bias))
             return self.head(self.layers[1:](averages[view.nodes]))
         else:
