@@ -96,7 +96,7 @@ def test_an_untested_torch_gets_no_private_operator():
 
 
 def test_no_other_module_calls_a_private_operator():
-    private = re.compile(r"torch\.(ops\b|_[A-Za-z]|embedding_bag)")
+    private = re.compile(r"torch\.(ops\.(?!aten\.copy_)|_[A-Za-z]|embedding_bag)")  # that one is `Tensor.copy_`
     package = Path(gnnbench.__file__).parent
     users = {path.relative_to(package) for path in package.rglob("*.py") if private.search(path.read_text("utf-8"))}
     assert users == {Path("fast/dense.py")}

@@ -9,11 +9,13 @@ import pytest
 import torch
 from kit import config, weights
 from torch_geometric.data import Batch, Data
+from torch_geometric.nn import GPSConv
 from torch_geometric.utils import degree, sort_edge_index, to_undirected
 
 import gnnbench
 from gnnbench.data.pyg import from_pyg
 from gnnbench.jobs import build
+from gnnbench.models.gps import GPS
 from gnnbench.runs.folder import JobFolder
 
 STYLES = "Transformer DensePool WholeBatch Bonds Relational Sets Regularised TopK Lazy sequential".split()  # noqa: SIM905
@@ -177,6 +179,18 @@ def test_rgcn_gets_the_relations(fit):
     assert weights(JobFolder(fit(GRAPHS, *options).folder))["encoder.convs.0.weight"].shape[0] == 3
     with pytest.raises(gnnbench.UserError, match="no edge_type"):
         fit([Data(graph.x, graph.edge_index, y=graph.y) for graph in GRAPHS], *options)
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_gps_gives_what_pygs_layer_does_on_graphs_of_very_different_sizes(training):
+    ours = GPS(8, 4, heads=2, dropout=0.0, attention_dropout=0.0).train(training)
+    theirs = GPSConv(8, copy.deepcopy(ours.conv), heads=2).train(training)
+    theirs.load_state_dict(ours.state_dict())
+    batch = Batch.from_data_list([molecule(seed, size=size) for seed, size in enumerate([5, 150, 40, 3, 64, 65])])
+    x = torch.randn(batch.num_nodes, 8, requires_grad=True)
+    outputs = [conv(x, batch.edge_index, batch.batch) for conv in (ours, theirs)]
+    torch.testing.assert_close(*outputs, rtol=1e-4, atol=1e-5)
+    torch.testing.assert_close(*(torch.autograd.grad(out.sin().sum(), x) for out in outputs), rtol=1e-3, atol=1e-4)
 
 
 def test_pna_counts_the_degrees_of_the_training_graphs(fit):

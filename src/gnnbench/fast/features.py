@@ -49,13 +49,12 @@ class SparseFeatures(Tensor):
     def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         """Torch calls this in place of any of its functions and methods that is given such a tensor."""
         kwargs = kwargs or {}
-        with torch._C.DisableTorchFunctionSubclass():
-            if function in METADATA and _is_sparse(args[0]):
-                return function(*args, **kwargs)
-            if function in SHORTCUTS and not torch.is_autocast_enabled(_device_type(args)):
-                result = _try(SHORTCUTS[function], args, kwargs)
-                if result is not None:
-                    return result
+        if function in METADATA and _is_sparse(args[0]):
+            return _as_plain_tensors(function, *args, **kwargs)
+        if function in SHORTCUTS:
+            result = _as_plain_tensors(_shortcut, function, args, kwargs)
+            if result is not None:
+                return result
         result = _call_on_dense(function, args, kwargs)
         if args and isinstance(args[0], cls):
             _follow_gradient(args[0])
@@ -80,6 +79,17 @@ def as_tensor(matrix: Sparse) -> Tensor:
     return _tensors[matrix]
 
 
+def _as_plain_tensors(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Call the function with no subclass's `__torch_function__` in the way, as `Tensor`'s own does."""
+    return Tensor.__torch_function__(function, (), args, kwargs)
+
+
+def _shortcut(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if torch.is_autocast_enabled(_device_type(args)):
+        return None
+    return _try(SHORTCUTS[function], args, kwargs)
+
+
 def _call_on_dense(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     known: dict[Formula, Tensor] = {}
     return function(*_made_dense(args, known), **{name: _made_dense(value, known) for name, value in kwargs.items()})
@@ -102,8 +112,7 @@ def _follow_gradient(x: SparseFeatures) -> None:
     if x.dense is None or not x.dense.requires_grad or not torch.is_grad_enabled():
         return
     if x.followed_version != x.dense._version:
-        with torch._C.DisableTorchFunctionSubclass():
-            x.copy_(x.dense)
+        _as_plain_tensors(Tensor.copy_, x, x.dense)
         x.followed_version = x.dense._version
 
 

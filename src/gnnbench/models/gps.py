@@ -1,10 +1,31 @@
 """The layer of GraphGPS (Rampasek et al. 2022): GIN on the edges, beside attention over all of a graph's nodes."""
 
-from torch import Tensor
+import torch
+from torch import Tensor, nn
 from torch_geometric.nn import GPSConv
 
 from gnnbench.errors import UserError
 from gnnbench.models.convs import gin
+
+SMALL_GRAPH = 32  # nodes; below this, padding costs less than another call
+
+
+class AttentionBySize(nn.MultiheadAttention):
+    """Self-attention on padded graphs. Those of like size go together, so that few padded pairs are scored."""
+
+    def forward(  # type: ignore[override]
+        self, query: Tensor, key: Tensor, value: Tensor, key_padding_mask: Tensor, need_weights: bool
+    ) -> tuple[Tensor, None]:
+        sizes = (~key_padding_mask).sum(dim=1)
+        size_class = sizes.clamp(min=SMALL_GRAPH).log2().ceil()
+        out = torch.zeros_like(query)
+        for chosen in size_class.unique():
+            graphs = (size_class == chosen).nonzero()[:, 0]
+            length = int(sizes[graphs].max())
+            rows = query[graphs, :length]
+            padding = key_padding_mask[graphs, :length]
+            out[graphs, :length], _ = super().forward(rows, rows, rows, key_padding_mask=padding, need_weights=False)
+        return out, None
 
 
 class GPS(GPSConv):
@@ -27,6 +48,7 @@ class GPS(GPSConv):
             norm_kwargs={"allow_single_element": True},
             attn_kwargs={"dropout": attention_dropout},
         )
+        self.attn.__class__ = AttentionBySize
 
     def forward(
         self, x: Tensor, edge_index: Tensor, batch: Tensor | None = None, edge_attr: Tensor | None = None
