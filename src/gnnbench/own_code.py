@@ -8,7 +8,8 @@ from typing import Any, Self
 from pydantic import ConfigDict, model_validator
 
 from gnnbench.errors import UserError
-from gnnbench.settings import Settings, Tree, bind
+from gnnbench.settings import Settings, bind
+from gnnbench.tree import Tree
 
 VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 

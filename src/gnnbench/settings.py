@@ -22,6 +22,7 @@ from pydantic import (
 )
 
 from gnnbench.errors import UserError, did_you_mean
+from gnnbench.tree import Tree
 
 Count = Annotated[int, Field(ge=1)]
 Whole = Annotated[int, Field(ge=0)]
@@ -31,15 +32,13 @@ NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
-Tree = dict[str, Any]  # a config, or a section of one, as plain YAML values
-
 COMPONENTS: dict[str, type["Component"]] = {}  # gnnbench's own, by `_target_`
 
 
 class Settings(BaseModel):
     """A section of a config, checked and read-only."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, protected_namespaces=())
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, protected_namespaces=(), defer_build=True)
 
 
 class Component(Settings):

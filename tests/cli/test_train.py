@@ -92,7 +92,9 @@ def test_mistakes_get_a_few_lines(cli, tmp_path, arguments, words):
 @pytest.mark.parametrize(("argument", "words"), [("--help", "citeseer"), ("model.dropout=abc", "not allowed")])
 def test_help_and_config_errors_do_not_import_torch(command, argument, words):
     output = command(argument, python=["-X", "importtime"]).communicate()[0]
-    assert words in output and "| hydra" in output.replace("  ", "").replace("|h", "| h") and " torch\n" not in output
+    assert words in output
+    assert " gnnbench.cli.train\n" in output or " gnnbench.cli.arguments\n" in output  # the imports are listed
+    assert " torch\n" not in output
 
 
 def test_a_mistake_gets_one_line(cli):

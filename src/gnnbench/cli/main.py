@@ -1,5 +1,6 @@
 """Choose the command, and turn failures into messages."""
 
+import gc
 import importlib
 import io
 import sys
@@ -11,11 +12,13 @@ from gnnbench.errors import UserError
 from gnnbench.machine import claim_process, torchrun_place
 
 COMMANDS = ("inspect", "predict", "report", "reproduce", "resume")
+OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, the collector takes a tenth of the start-up
 
 
 def command_line() -> None:
     """The entry of `python -m gnnbench`, and of the script `gnnbench`."""
     claim_process()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if str(Path.cwd()) not in sys.path:  # where a user's own files are
         sys.path.append(str(Path.cwd()))
     sys.exit(main(sys.argv[1:]))

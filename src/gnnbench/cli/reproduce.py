@@ -24,7 +24,7 @@ from gnnbench.config.search import ConfigSearch
 from gnnbench.errors import UserError, did_you_mean
 from gnnbench.runs.folder import JobFolder, find_jobs
 from gnnbench.runs.plan import plan_sweep
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 DEFAULT_PROTOCOLS = ("gcn", "sage", "gat")
 HEADINGS = ("Protocol", "Row", "Published", "Measured, 95%", "Runs", "Time", "")

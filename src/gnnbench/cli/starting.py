@@ -14,7 +14,7 @@ from gnnbench.machine import importing
 from gnnbench.runs.folder import JobFolder, find_jobs, is_study
 from gnnbench.runs.naming import new_folder
 from gnnbench.runs.plan import Check
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 from gnnbench.tuning.request import StudyRequest
 
 

@@ -29,7 +29,7 @@ from gnnbench.config.resolve import resolve
 from gnnbench.config.search import ConfigSearch
 from gnnbench.errors import UserError, did_you_mean
 from gnnbench.runs.settings import flatten
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 GROUPS = tuple(Names.model_fields)
 COMPOSITION_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)

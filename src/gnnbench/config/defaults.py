@@ -15,10 +15,11 @@ from gnnbench.config.search import ConfigSearch
 from gnnbench.data.settings import DataSettings
 from gnnbench.models.settings import ModelSettings
 from gnnbench.runs.naming import free_name, job_name
-from gnnbench.settings import COMPONENTS, Component, Settings, Tree
+from gnnbench.settings import COMPONENTS, Component, Settings
 from gnnbench.tasks.settings import SplitSettings, TaskSettings
 from gnnbench.training.settings import OptimizerSettings
 from gnnbench.transforms.settings import AUGMENTATIONS, TRANSFORMS
+from gnnbench.tree import Tree
 
 SECTIONS: dict[str, type[Component]] = {
     "dataset": DataSettings,

@@ -17,10 +17,11 @@ from gnnbench.networks.settings import ExtraLossSettings, LoaderSettings, LossSe
 from gnnbench.own_code import OwnCodeSettings, key_for
 from gnnbench.runs.folder import JobFolder
 from gnnbench.runs.migrations import FORMAT
-from gnnbench.settings import Count, NonNegative, Seed, Settings, Tree
+from gnnbench.settings import Count, NonNegative, Seed, Settings
 from gnnbench.tasks.settings import BUILT_IN_METRICS, MetricSettings, SplitSettings, TaskSettings, TimeSettings
 from gnnbench.training.settings import OptimizerSettings, SchedulerSettings, TrainerSettings
 from gnnbench.transforms.settings import AUGMENTATIONS, TRANSFORMS, AugmentationSettings, TransformSettings
+from gnnbench.tree import Tree
 
 DEFAULT_TASK = "node"
 # The sections that only a neural network reads.

@@ -12,7 +12,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from gnnbench.config.compose import Composer
 from gnnbench.config.overrides import literal
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 SUBMITIT_CLUSTERS = {
     "hydra_plugins.hydra_submitit_launcher.submitit_launcher.SlurmLauncher": "slurm",

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from gnnbench.errors import did_you_mean
 from gnnbench.runs.settings import flatten
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 
 def explain(error: ValidationError, tree: Tree) -> str:

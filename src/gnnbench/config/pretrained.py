@@ -7,7 +7,8 @@ from gnnbench.config.job import JobConfig
 from gnnbench.errors import UserError
 from gnnbench.runs.folder import JobFolder, finished_job
 from gnnbench.runs.settings import flatten
-from gnnbench.settings import Tree, targets_in
+from gnnbench.settings import targets_in
+from gnnbench.tree import Tree
 
 ADOPTED = "(init_from)"  # in `derived`, for a setting that came from that job
 

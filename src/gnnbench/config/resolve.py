@@ -18,8 +18,8 @@ from gnnbench.errors import MissingSetting, UserError, did_you_mean
 from gnnbench.own_code import key_for
 from gnnbench.runs.migrations import FORMAT, derived_in_format_1
 from gnnbench.runs.settings import flatten
-from gnnbench.settings import Tree
 from gnnbench.tasks.settings import BUILT_IN_METRICS, SharesSettings
+from gnnbench.tree import Tree
 
 LISTS = {"transforms": "transform", "augment": "augmentation"}  # each with the section that holds its options
 REFERENCE = re.compile(r"\$\{([\w.]+)\}")

@@ -17,12 +17,12 @@ from gnnbench.jobs.own_metric import own_metric
 from gnnbench.jobs.own_split import own_split
 from gnnbench.methods.method import Method
 from gnnbench.methods.network import NetworkMethod
-from gnnbench.settings import Tree
 from gnnbench.tasks.features import Fitted
 from gnnbench.tasks.options import TaskOptions
 from gnnbench.tasks.task import Task
 from gnnbench.transforms.pipeline import apply
 from gnnbench.transforms.settings import NormalizeSettings
+from gnnbench.tree import Tree
 
 
 def dataset(config: JobConfig, encoding: Tree | None = None) -> Dataset:

@@ -5,7 +5,8 @@ from typing import ClassVar, Literal, Self
 from pydantic import model_validator
 
 from gnnbench.errors import UserError
-from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Share, Tree, Whole
+from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Share, Whole
+from gnnbench.tree import Tree
 
 Norm = Literal["batch", "layer", None]  # of the states
 Normalization = Literal["sym", "row", None]  # of the adjacency matrix

@@ -15,8 +15,8 @@ from gnnbench.jobs.code import code_fingerprint
 from gnnbench.methods.method import Method
 from gnnbench.runs.files import read_json
 from gnnbench.runs.folder import JobFolder
-from gnnbench.settings import Tree
 from gnnbench.tasks.features import Fitted
+from gnnbench.tree import Tree
 
 log = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ from gnnbench.errors import UserError
 from gnnbench.runs.files import damaged, read_json, write_json
 from gnnbench.runs.migrations import FORMAT, migrate
 from gnnbench.runs.records import Curves, Result
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 log = logging.getLogger(__name__)
 

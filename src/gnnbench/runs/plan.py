@@ -15,7 +15,7 @@ from gnnbench.runs.naming import draft_in, job_name, job_number, new_folder
 from gnnbench.runs.protect import OWN_FILES
 from gnnbench.runs.result import versions
 from gnnbench.runs.settings import scored_settings
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 Check = Callable[[JobFolder], None]  # raises if a job's data or the user's code has changed since it was trained
 

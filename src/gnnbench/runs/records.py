@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 Scores = dict[str, float | None]  # by metric; None where it is undefined, such as ROC AUC on one class
 Curves = dict[str, list[float]]  # "loss/train", "loss/val", "accuracy/test", ...: a value for each epoch

@@ -11,7 +11,7 @@ from gnnbench.runs.files import read_json, write_json
 from gnnbench.runs.folder import JobFolder
 from gnnbench.runs.records import Result, lower_is_better
 from gnnbench.runs.settings import scored_settings
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 
 def write_result(job: JobFolder, config: Tree) -> None:

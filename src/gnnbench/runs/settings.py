@@ -1,6 +1,6 @@
 """The part of a stored config that bears on the scores, as one flat mapping."""
 
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 # These say how, where or how often a job is run, and not what is trained.
 CIRCUMSTANCES = (

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from numpy import ndarray
 
 from gnnbench.data.dataset import Dataset, Features
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,8 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field, model_validator
 
 from gnnbench.own_code import OwnCodeSettings
-from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Seed, Settings, Tree, Whole
+from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Seed, Settings, Whole
+from gnnbench.tree import Tree
 
 # A user's metric cannot have one of these names.
 BUILT_IN_METRICS = (

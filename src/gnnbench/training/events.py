@@ -8,7 +8,7 @@ import google_crc32c
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 FLUSH_SECONDS = 1
 

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Settings, Tree
+from gnnbench.settings import Component, Count, NonNegative, Positive, Rate, Settings
+from gnnbench.tree import Tree
 
 
 class TrainerSettings(Settings):

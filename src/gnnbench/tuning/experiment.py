@@ -6,7 +6,7 @@ from gnnbench.config.compose import GROUPS
 from gnnbench.config.job import JobConfig
 from gnnbench.config.overrides import parse
 from gnnbench.runs.settings import CIRCUMSTANCES, flatten
-from gnnbench.settings import Tree
+from gnnbench.tree import Tree
 
 
 def experiment_file(config: JobConfig, comment: str) -> str:
