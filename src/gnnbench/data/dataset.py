@@ -69,6 +69,8 @@ class Dataset:
     x_names: list[str] | None = None  # the user's column behind each column of `x`
     edge_attr_names: list[str] | None = None
     requested_features: tuple[str, ...] = ()  # those of the names that the user asked for one by one
+    plain_features: tuple[str, ...] | None = None  # names whose numbers keep their scale; None stands for all
+    smiles: np.ndarray | None = None  # object [G], for molecules
     encoding: dict[str, Any] = field(default_factory=dict)  # JSON: how a user's columns became arrays
     came_batched: bool = False  # whether `batch` is the source's own vector, and not made from a list of graphs
 

@@ -13,6 +13,7 @@ Level = Literal["node", "edge", "graph"]
 Kind = Literal["classes", "labels", "values"]
 FileKey = Literal["edges", "nodes", "features", "graph", "graphs", "series"]
 FILE_KEYS: tuple[FileKey, ...] = get_args(FileKey)
+IN_MEMORY = "<in memory>"  # stands in a config for the path of a frame or graph that came from Python
 
 
 def _as_text(path: object) -> object:
@@ -32,6 +33,7 @@ class Needs:
     task_name: str  # for messages only
     labels_on: Level | None  # None for a task that makes its own labels
     series: bool
+    is_format_1: bool = False  # a job of that format must read its files as release 0.1.0 did, or it could not resume
 
 
 class DataSettings(Component):
@@ -60,9 +62,9 @@ class FileSettings(DataSettings):
     edges: PathText | None = None  # table with a row for each edge, or an adjacency matrix
     nodes: PathText | None = None  # table with a row for each node: id, features, target
     features: PathText | None = None  # more node features: a wide table, a long table or JSON lists of ids
-    graph: PathText | None = None  # GraphML, GML or .npz, in place of edges
+    graph: PathText | None = None  # GraphML, GML, MatrixMarket or .npz, in place of edges
     graphs: PathText | None = None  # task=graph: table with a row for each graph, holding the target
-    series: PathText | None = None  # task=forecast: table with a column for each node and a row for each step
+    series: PathText | None = None  # task=forecast: a column for each node, or a row for each node and step
 
     # The column to predict, or a list of them. The config's key is an alias, as every component has a `target`.
     to_predict: ColumnNames | None = Field(default=None, alias="target")
@@ -76,13 +78,22 @@ class FileSettings(DataSettings):
     weight: ColumnName | None = None  # edge weights
     split: ColumnName | None = None  # train, val or test, in the target's table
     graph_id: ColumnName | None = None  # in a set of graphs: the graph that a row belongs to
+    smiles: ColumnName | None = None  # in the table of graphs: each one as a molecule, in place of edges
     time: ColumnName | None = None  # dates or step numbers of the series
+
+    # How cells are spelt, where the files leave that open.
     date_format: str | None = None  # such as '%d/%m/%Y'
+    decimal: Literal["point", "comma", None] = None  # the mark before decimals; the other one groups thousands
+    gaps: ColumnNames | None = None  # the words that stand for no label; by default NA, null and the like
+    id_case: Literal["ignore", "keep", None] = None  # whether ids such as ann and Ann are one node or two
 
     # Lists of columns, in which * stands for any text.
     columns: ColumnNames | None = None  # the only ones to use as features
     ignore: ColumnNames | None = None  # ones to leave out
     categories: ColumnNames | None = None  # ones to encode as categories, whatever they look like
+    numbers: ColumnNames | None = None  # likewise as plain numbers, with no logarithm
+    dates: ColumnNames | None = None  # likewise as dates
+    text: ColumnNames | None = None  # likewise as free text
 
     no_header: FileKey | list[FileKey] | None = None  # files whose first row is data, such as [edges]
     unknown_nodes: Literal["add", "drop"] | None = None  # by default an unknown id is an error
@@ -91,6 +102,12 @@ class FileSettings(DataSettings):
     @model_validator(mode="after")
     def _check_one_source_of_edges(self) -> Self:
         advice = "Give either dataset.edges=FILE (a table) or dataset.graph=FILE (a graph file)."
+        if self.smiles is not None:
+            if self.given.keys() != {"graphs"}:
+                raise UserError("dataset.smiles names a column of dataset.graphs=FILE, and goes with no other file.")
+            return self
+        if self.edges is None and self.graph is None and self.graphs is not None:
+            raise MissingSetting("Give dataset.smiles=COLUMN for a table of molecules, or dataset.edges=FILE.")
         if self.edges is None and self.graph is None:
             raise MissingSetting(advice)
         if self.edges is not None and self.graph is not None:
@@ -109,9 +126,14 @@ class FileSettings(DataSettings):
         return self.series is not None
 
     @property
+    def given(self) -> dict[str, str]:
+        """The files and frames that were given, by their keys."""
+        return {key: getattr(self, key) for key in FILE_KEYS if getattr(self, key) is not None}
+
+    @property
     def paths(self) -> dict[str, Path]:
-        """The files that were given, by their keys."""
-        return {key: Path(getattr(self, key)).expanduser() for key in FILE_KEYS if getattr(self, key) is not None}
+        """Those of them that are files."""
+        return {key: Path(name).expanduser() for key, name in self.given.items() if name != IN_MEMORY}
 
     @property
     def target_columns(self) -> list[str]:
@@ -126,18 +148,24 @@ class FileSettings(DataSettings):
         return _as_list(self.ignore)
 
     @property
-    def category_columns(self) -> list[str]:
-        return _as_list(self.categories)
+    def typed_columns(self) -> dict[str, list[str]]:
+        """The columns whose type the user has stated, by the key that lists them."""
+        return {key: _as_list(getattr(self, key)) for key in ("categories", "numbers", "dates", "text")}
 
     @property
     def listed_columns(self) -> list[str]:
-        """The columns in any of the three lists. None of them is given a role for its name alone."""
-        return self.ignored_columns + self.chosen_columns + self.category_columns
+        """The columns in any of the lists. None of them is given a role for its name alone."""
+        typed = [name for names in self.typed_columns.values() for name in names]
+        return self.ignored_columns + self.chosen_columns + typed
+
+    @property
+    def gap_words(self) -> list[str] | None:
+        return None if self.gaps is None else _as_list(self.gaps)
 
     @property
     def named_columns(self) -> list[str]:
         """Every column name that the user typed. A row that holds one of them is a header."""
-        roles = (self.id, self.source, self.destination, self.weight, self.split, self.graph_id, self.time)
+        roles = (self.id, self.source, self.destination, self.weight, self.split, self.graph_id, self.smiles, self.time)
         return self.target_columns + self.listed_columns + [str(name) for name in roles if name is not None]
 
     def may_have_header(self, key: FileKey) -> bool:

@@ -30,7 +30,7 @@ def dataset(config: JobConfig, encoding: Tree | None = None) -> Dataset:
     data_dir = Path(config.data_dir)
     loader = config.dataset.factory()
     if config.dataset.target:  # one of gnnbench's own loaders, which takes those of these that it needs
-        needs = Needs(config.names.task, config.task.labels_on, config.task.is_temporal)
+        needs = Needs(config.names.task, config.task.labels_on, config.task.is_temporal, config.format == 1)
         context = {"data_dir": data_dir, "mirror": config.mirror, "needs": needs, "encoding": encoding}
         wanted = inspect.signature(loader).parameters
         loader = partial(loader, **{name: value for name, value in context.items() if name in wanted})

@@ -82,8 +82,8 @@ def without_leaks(data: Dataset, leaks: Sequence[Leak]) -> Dataset:
         edge_unscaled=edge_unscaled,
         edge_weight=None if dropped["edge_weight"] else data.edge_weight,
         labels=labels,
-        x_names=None,
-        edge_attr_names=None,
+        x_names=_names_without(dropped["x"], data.x_names),
+        edge_attr_names=_names_without(dropped["edge_attr"], data.edge_attr_names),
     )
 
 
@@ -220,6 +220,10 @@ def _without(
         return None, None
     rest = values.take(kept, axis=1) if isinstance(values, ndarray) else values[:, kept]
     return rest, None if unscaled is None else unscaled[kept]
+
+
+def _names_without(columns: list[int], names: list[str] | None) -> list[str] | None:
+    return names and np.delete(np.array(names, object), columns).tolist()
 
 
 def _log(leaks: Sequence[Leak]) -> None:

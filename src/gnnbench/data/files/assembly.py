@@ -7,6 +7,7 @@ import numpy as np
 
 from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.data.files import graph_sets
+from gnnbench.data.files.choices import with_choices
 from gnnbench.data.files.columns import check_names, encode_columns, fit_columns
 from gnnbench.data.files.edges import read_weights, weight_column
 from gnnbench.data.files.encoding import Encoding, TargetEncoding
@@ -15,7 +16,7 @@ from gnnbench.data.files.long_tables import listed_features
 from gnnbench.data.files.merging import merge
 from gnnbench.data.files.node_features import node_features
 from gnnbench.data.files.request import Request
-from gnnbench.data.files.series import open_series, read_series
+from gnnbench.data.files.series import read_series
 from gnnbench.data.files.sources import Sources, open_sources
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.words import first_few, matching
@@ -31,21 +32,19 @@ def assemble(request: Request) -> Dataset:
 
     series = None
     if request.needs.series:
-        series_table = open_series(request.settings)
-        tables.append(series_table)
-        series, encoding["series"] = read_series(series_table, request)
+        series = read_series(request)
+        tables.append(series.table)
+        encoding["series"] = series.encoding
 
     sources = open_sources(request, encoding["series"]["nodes"] if series is not None else None)
     tables.append(sources.edges)
     tables += [rows.table for rows in sources.about_nodes.values()]
-    if series is not None:
-        num_added_nodes = sources.num_nodes - series.shape[1]
-        series = np.pad(series, ((0, 0), (0, num_added_nodes)), constant_values=np.nan)
 
     # Labels come before features, so that their columns are never taken for features.
     labels = None
     batch = None
     graph_ids = None
+    graph_table = None
     if sources.graph_of_node is not None:
         batch, graph_ids = graph_sets.group(sources.graph_of_node, sources.edges, sources.ends)
     if request.needs.labels_on == "node":
@@ -54,8 +53,8 @@ def assemble(request: Request) -> Dataset:
     elif request.needs.labels_on == "edge":
         labels, encoding["target"] = read_labels(sources.edges, "edge", request)
     elif batch is not None and graph_ids is not None:
-        labels, encoding["target"], table = graph_sets.graph_labels(sources.node_table, batch, graph_ids, request)
-        tables.append(table)
+        labels, encoding["target"], graph_table = graph_sets.graph_labels(sources.node_table, batch, graph_ids, request)
+        tables.append(graph_table)
         _hide_target([*sources.wide_tables, sources.edges], encoding["target"])
     if not request.saved:
         check_names(tables, _names_beyond_columns(sources, request.settings), request.settings)
@@ -64,15 +63,12 @@ def assemble(request: Request) -> Dataset:
     data = _graph(sources, labels, encoding, request)
     if features is not None:
         data = replace(data, x=features.x, unscaled=features.unscaled, x_names=features.names)
-    return replace(
-        data,
-        requested_features=_requested_features(data, request.settings),
-        batch=batch,
-        series=series,
-        node_ids=sources.ids,
-        graph_ids=graph_ids,
-        encoding=dict(request.saved or encoding),
-    )
+    data = replace(data, batch=batch, node_ids=sources.ids, graph_ids=graph_ids)
+    if series is not None:
+        data = series.added_to(data)
+    if graph_table is not None and request.settings.graphs is not None:
+        data = graph_sets.with_graph_features(data, graph_table, request, encoding)
+    return with_choices(data, encoding, request)
 
 
 def _node_labels(sources: Sources, request: Request) -> tuple[Labels, TargetEncoding]:
@@ -119,16 +115,6 @@ def _names_beyond_columns(sources: Sources, settings: FileSettings) -> list[str]
     if archive is not None and archive.mask_names:
         names += ["split", *archive.mask_names]
     return names
-
-
-def _requested_features(data: Dataset, settings: FileSettings) -> tuple[str, ...]:
-    """Return the features that a setting names in full. A pattern may have caught a copy of the target by accident."""
-    features = (data.x_names or []) + (data.edge_attr_names or [])
-    full_names = [name for name in settings.chosen_columns + settings.category_columns if "*" not in name]
-    requested = matching(features, full_names)
-    if settings.weight is not None:
-        requested.append(str(settings.weight))
-    return tuple(requested)
 
 
 def _graph(sources: Sources, labels: Labels | None, encoding: Encoding, request: Request) -> Dataset:

@@ -29,7 +29,7 @@ def fit_columns(table: Table, request: Request) -> list[ColumnEncoding]:
     """Choose the features among the columns that have no other role, and log the choice."""
     settings = request.settings
     ignored = set(table.match(settings.ignored_columns))
-    categories = set(table.match(settings.category_columns))
+    categories = set(table.match(settings.typed_columns["categories"]))
     asked_for = categories.union(table.match(settings.chosen_columns))
     takes_only_asked_for = bool(settings.chosen_columns)
     unread_targets = table.match(settings.target_columns) if request.needs.labels_on is None else []
@@ -164,7 +164,7 @@ def check_names(tables: Sequence[Table], other_names: Sequence[str], settings: F
     lists = {
         "columns": settings.chosen_columns,
         "ignore": settings.ignored_columns,
-        "categories": settings.category_columns,
+        **settings.typed_columns,
     }
     for key, names in lists.items():
         for name in names:

@@ -7,8 +7,11 @@ from gnnbench.data.settings import Kind
 
 class ColumnEncoding(TypedDict):
     name: str
-    type: Literal["number", "binary", "category"]
+    type: Literal["number", "binary", "category", "date", "text", "vector"]
+    decimal: NotRequired[str]  # of a number: the mark before its decimals
     categories: NotRequired[list[str]]
+    pieces: NotRequired[Literal["letters", "words"]]  # what a text is cut into
+    size: NotRequired[int]  # of a vector
 
 
 class WideEncoding(TypedDict):
@@ -41,6 +44,7 @@ class Encoding(TypedDict, total=False):
     target: TargetEncoding
     node_features: dict[str, WideEncoding | LongEncoding]  # by the key of the file
     edge_features: list[ColumnEncoding]
+    graph_features: list[ColumnEncoding]  # from the table of graphs
     weight: str | None  # the column of edge weights
     ends: list[str]  # the columns of sources and destinations
     left_out: list[str]  # columns that the trained model does not use, so that new files need not have them

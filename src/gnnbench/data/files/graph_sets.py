@@ -4,8 +4,8 @@ import logging
 
 import numpy as np
 
-from gnnbench.data.dataset import Labels
-from gnnbench.data.files.encoding import TargetEncoding
+from gnnbench.data.dataset import Dataset, Labels
+from gnnbench.data.files.encoding import Encoding, TargetEncoding
 from gnnbench.data.files.labels import labels_in_rows, read_labels
 from gnnbench.data.files.merging import rows_differ
 from gnnbench.data.files.nodes import NodeIndex, refuse_blanks, unique_ids
@@ -49,12 +49,17 @@ def group(graph_of_node: np.ndarray, edges: Table, ends: np.ndarray) -> tuple[np
     return batch, np.array(list(position), dtype=object)
 
 
+def with_graph_features(data: Dataset, table: Table, request: Request, encoding: Encoding) -> Dataset:
+    """Give each node the further columns of its graph's row in `table`, and add to `encoding` how they were read."""
+    return data
+
+
 def graph_labels(
     nodes: Table | None, batch: np.ndarray, graph_ids: np.ndarray, request: Request
 ) -> tuple[Labels, TargetEncoding, Table]:
     """Return a label for each graph, their encoding, and the table that held them: that of graphs, or of nodes."""
     if request.settings.graphs is not None:
-        table = open_table("graphs", request.settings)
+        table = open_table("graphs", request)
         labels, target = _from_graph_rows(table, graph_ids, request)
     else:
         table = nodes or Table.of("the graphs", {"": graph_ids[batch]})

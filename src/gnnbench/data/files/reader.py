@@ -3,6 +3,7 @@
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.files.assembly import assemble
 from gnnbench.data.files.encoding import Encoding
+from gnnbench.data.files.molecules import read_molecules
 from gnnbench.data.files.request import Request
 from gnnbench.data.settings import FileSettings, Needs
 
@@ -13,12 +14,13 @@ def read_files(settings: FileSettings, *, needs: Needs | None = None, encoding: 
     `needs` says which table holds the target; without it, the settings decide. With the `encoding` of an earlier
     data set, features and classes come out as they did there, and the target may be absent.
     """
-    return assemble(Request(settings, needs or _implied_needs(settings), encoding or {}))
+    request = Request(settings, needs or _implied_needs(settings), encoding or {})
+    return assemble(request) if settings.smiles is None else read_molecules(request)
 
 
 def _implied_needs(settings: FileSettings) -> Needs:
     if settings.has_series:
         return Needs("forecast", labels_on=None, series=True)
-    if settings.graph_id is not None:
+    if settings.graph_id is not None or settings.smiles is not None:
         return Needs("graph", labels_on="graph", series=False)
     return Needs("node", labels_on="node", series=False)

@@ -1,6 +1,7 @@
 """What the file reader is asked for, checked before any file is opened."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from gnnbench.data.files.encoding import Encoding
 from gnnbench.data.settings import FileSettings, Needs
@@ -14,6 +15,7 @@ class Request:
     settings: FileSettings
     needs: Needs
     saved: Encoding  # that of the training files; empty when it is to be fitted
+    frames: Mapping[str, object] = field(default_factory=dict)  # data frames or a NetworkX graph, in place of files
 
     def __post_init__(self) -> None:
         self._check_settings_fit_task()
@@ -26,22 +28,21 @@ class Request:
         labels_graphs = needs.labels_on == "graph"
         if settings.has_series != needs.series:
             raise UserError("task=forecast and dataset.series=FILE go together: give both or neither.")
-        if labels_graphs and settings.graph_id is None:
+        if labels_graphs and settings.graph_id is None and settings.smiles is None:
             raise UserError("task=graph needs dataset.graph_id=COLUMN, which says what graph each row belongs to.")
         if settings.graph_id is not None and needs.labels_on not in ("graph", "node"):
             raise UserError("dataset.graph_id makes a set of graphs, which is for task=graph or task=node.")
         if settings.graphs is not None and not labels_graphs:
             raise UserError("dataset.graphs holds the labels of whole graphs, so it needs task=graph.")
-        for key in ("time", "date_format"):
-            if getattr(settings, key) is not None and not needs.series and not self.saved:
-                raise UserError(f"dataset.{key} describes dataset.series, so it needs task=forecast.")
+        if settings.time is not None and not needs.series and not self.saved:
+            raise UserError("dataset.time describes dataset.series, so it needs task=forecast.")
         if settings.split is not None and needs.labels_on is None:
             raise UserError(f"task={needs.task_name} makes its own split, so it cannot take dataset.split.")
 
     def _check_target(self) -> None:
         if not self.settings.has_labels:
             raise UserError("Name the column to predict with dataset.target=COLUMN, or use task=link.")
-        has_only_edge_table = self.settings.paths.keys().isdisjoint(("nodes", "graph", "graphs"))
+        has_only_edge_table = self.settings.given.keys().isdisjoint(("nodes", "graph", "graphs"))
         if has_only_edge_table and self.needs.labels_on != "edge":
             key = "graphs" if self.needs.labels_on == "graph" else "nodes"
             raise UserError(f"Give the table that holds the target as dataset.{key}=FILE, or use task=edge.")

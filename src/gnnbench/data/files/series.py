@@ -1,14 +1,16 @@
 """A table with a column for each node and a row for each time step."""
 
 import logging
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gnnbench.data.dataset import Dataset
 from gnnbench.data.files.encoding import SeriesEncoding
 from gnnbench.data.files.layout import Layout
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.table import Table
-from gnnbench.data.files.table_files import read_table
+from gnnbench.data.files.table_files import open_table
 from gnnbench.data.files.times import is_date, read_ticks, steps_of_ticks
 from gnnbench.data.files.words import TIMES, first_few, is_number
 from gnnbench.data.settings import FileSettings
@@ -17,7 +19,26 @@ from gnnbench.errors import UserError
 log = logging.getLogger(__name__)
 
 
-def open_series(settings: FileSettings) -> Table:
+@dataclass(frozen=True)
+class Series:
+    table: Table
+    values: np.ndarray  # float32 [T, N] at even steps, with NaN for gaps
+    encoding: SeriesEncoding
+
+    def added_to(self, data: Dataset) -> Dataset:
+        """Nodes that only the edges name come last, and have only gaps."""
+        num_added_nodes = data.num_nodes - self.values.shape[1]
+        return replace(data, series=np.pad(self.values, ((0, 0), (0, num_added_nodes)), constant_values=np.nan))
+
+
+def read_series(request: Request) -> Series:
+    table = _open_series(request)
+    return Series(table, *_read_series(table, request))
+
+
+def _open_series(request: Request) -> Table:
+    settings = request.settings
+
     def has_header(layout: Layout) -> bool:
         cells = [cell for cell in layout.rows[0] if cell]
         numbers = [cell for cell in cells if is_number(cell)]
@@ -26,10 +47,10 @@ def open_series(settings: FileSettings) -> Table:
         starts_with_date = not is_number(cells[0]) and is_date(cells[0])
         return settings.may_have_header("series") and could_be_ids and not starts_with_date
 
-    return read_table(settings.paths["series"], "dataset.series", has_header, keep_empty_rows=True)
+    return open_table("series", request, has_header, keep_empty_rows=True)
 
 
-def read_series(table: Table, request: Request) -> tuple[np.ndarray, SeriesEncoding]:
+def _read_series(table: Table, request: Request) -> tuple[np.ndarray, SeriesEncoding]:
     """Return float32 [T, N] at even steps, with NaN for gaps, and the nodes and date format that were read."""
     saved = request.saved.get("series")
     ignored = table.match(request.settings.ignored_columns)

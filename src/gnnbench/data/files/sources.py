@@ -77,7 +77,7 @@ def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
     """Open the files. The nodes are the columns of the series, or the rows of the node table, or what edges name."""
     settings = request.settings
     graph_file = read_graph(request) if settings.graph is not None else None
-    id_columns = _open_node_tables(settings, graph_file, series_nodes)
+    id_columns = _open_node_tables(request, graph_file, series_nodes)
     main = next(iter(id_columns.values()), None)
     is_set_of_graphs = settings.graph_id is not None
     ids_are_per_graph = is_set_of_graphs and (main is None or first_repeat(*main) is not None)
@@ -124,7 +124,7 @@ def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
         array_features = graph_file.features if graph_file is not None and key == "graph" else None
         about_nodes[key] = NodeRows(table, nodes, array_features=array_features)
     if settings.features is not None:
-        table, column = _open_features(settings, main)
+        table, column = _open_features(request, main)
         use_as_ids(table, [column])
         is_long = _is_long(table, column, request)
         if not is_long:
@@ -141,12 +141,13 @@ def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
 
 
 def _open_node_tables(
-    settings: FileSettings, graph_file: GraphFile | None, series_nodes: list[str] | None
+    request: Request, graph_file: GraphFile | None, series_nodes: list[str] | None
 ) -> dict[str, IdColumn]:
     """Return the tables with a row for each node, by the key of their file. The first is the main one."""
+    settings = request.settings
     id_columns = {}
     if settings.nodes is not None:
-        table = open_table("nodes", settings)
+        table = open_table("nodes", request)
         _reserve_graph_id(table, settings)
         if graph_file is not None:
             mentioned = graph_file.nodes.text(0)[:SAMPLED_IDS].tolist()
@@ -175,11 +176,12 @@ def _graph_of_node(nodes: Table, num_nodes: int, settings: FileSettings) -> np.n
     return graph_ids
 
 
-def _open_features(settings: FileSettings, main: IdColumn | None) -> IdColumn:
+def _open_features(request: Request, main: IdColumn | None) -> IdColumn:
+    settings = request.settings
     path = settings.paths["features"]
     if is_json(path):
         return IdColumn(read_json(path), 0)
-    table = open_table("features", settings)
+    table = open_table("features", request)
     _reserve_graph_id(table, settings)
     id_name = main.name if main is not None else str(settings.id or "id")
     column = table.get(id_name, *IDS) if table.has_header else None

@@ -180,6 +180,10 @@ class Table:
             )
         return values
 
+    def number_matrix(self, columns: Sequence[int], advice: str = "") -> np.ndarray:
+        """Return float32 [R, C]: `numbers` for many columns."""
+        return np.stack([self.numbers(column, advice) for column in columns], axis=1)
+
     def holds_numbers(self, column: int) -> bool:
         """Return whether most filled cells are numbers, counting those spelt in a way that `numbers` refuses."""
         values, strays = self.try_numbers(column)

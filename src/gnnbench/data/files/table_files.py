@@ -14,9 +14,10 @@ import duckdb
 
 from gnnbench.data.files import limits
 from gnnbench.data.files.layout import HEAD_LINES, Layout, connect, open_text, read_layout
+from gnnbench.data.files.request import Request
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.words import first_few
-from gnnbench.data.settings import FileKey, FileSettings
+from gnnbench.data.settings import FileKey
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -41,13 +42,16 @@ def reading(path: Path) -> Iterator[None]:
         raise UserError(f"{path} cannot be read. {'; '.join(lines)}") from None
 
 
-def open_table(key: FileKey, settings: FileSettings) -> Table:
-    """Read the table of nodes, features or graphs that `dataset.<key>` names."""
+def open_table(
+    key: FileKey, request: Request, has_header: Callable[[Layout], bool] | None = None, keep_empty_rows: bool = False
+) -> Table:
+    """Read the table that `dataset.<key>` names. By default a first row that may be a header is one."""
+    settings = request.settings
 
-    def has_header(layout: Layout) -> bool:
+    def may_be_header(layout: Layout) -> bool:
         return settings.may_have_header(key) and layout.has_header(settings.named_columns) is not False
 
-    return read_table(settings.paths[key], f"dataset.{key}", has_header)
+    return read_table(settings.paths[key], f"dataset.{key}", has_header or may_be_header, keep_empty_rows)
 
 
 def read_table(path: Path, key: str, has_header: Callable[[Layout], bool], keep_empty_rows: bool = False) -> Table:
