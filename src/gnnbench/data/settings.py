@@ -82,6 +82,8 @@ class FileSettings(DataSettings):
     time: ColumnName | None = None  # dates or step numbers of the series
 
     # How cells are spelt, where the files leave that open.
+    encoding: str | None = None  # of text files that are not UTF-8, such as cp1250
+    sheets: dict[FileKey, ColumnName] | None = None  # of workbooks, such as {nodes:People,edges:Friends}
     date_format: str | None = None  # such as '%d/%m/%Y'
     decimal: Literal["point", "comma", None] = None  # the mark before decimals; the other one groups thousands
     gaps: ColumnNames | None = None  # the words that stand for no label; by default NA, null and the like
@@ -95,6 +97,7 @@ class FileSettings(DataSettings):
     dates: ColumnNames | None = None  # likewise as dates
     text: ColumnNames | None = None  # likewise as free text
 
+    header: FileKey | list[FileKey] | None = None  # files whose first row is a header, whatever it looks like
     no_header: FileKey | list[FileKey] | None = None  # files whose first row is data, such as [edges]
     unknown_nodes: Literal["add", "drop"] | None = None  # by default an unknown id is an error
     repeated_edges: Literal["sum", "first"] | None = None  # by default rows that repeat an edge must agree
@@ -112,6 +115,13 @@ class FileSettings(DataSettings):
             raise MissingSetting(advice)
         if self.edges is not None and self.graph is not None:
             raise UserError(advice)
+        return self
+
+    @model_validator(mode="after")
+    def _check_headers(self) -> Self:
+        for key in _as_list(self.header):
+            if key in _as_list(self.no_header):
+                raise UserError(f"{key} is in both dataset.header and dataset.no_header.")
         return self
 
     def with_absolute_paths(self, cwd: Path) -> Self:
@@ -170,6 +180,12 @@ class FileSettings(DataSettings):
 
     def may_have_header(self, key: FileKey) -> bool:
         return key not in _as_list(self.no_header)
+
+    def stated_header(self, key: FileKey) -> bool | None:
+        """Whether a file has a header, if the user has said."""
+        if key in _as_list(self.header):
+            return True
+        return None if self.may_have_header(key) else False
 
 
 def _as_list(names: object) -> list[str]:

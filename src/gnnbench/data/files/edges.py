@@ -1,4 +1,4 @@
-"""Edge lists and adjacency matrices, and the columns that hold an edge's ends and weight."""
+"""Open a table of edges, and read their weights."""
 
 import logging
 from collections.abc import Sequence
@@ -7,43 +7,48 @@ from pathlib import Path
 import numpy as np
 
 from gnnbench.data.dataset import Dataset
+from gnnbench.data.files.date_columns import fit_dates
+from gnnbench.data.files.ends import end_columns
+from gnnbench.data.files.frames import frame_table
 from gnnbench.data.files.layout import Layout
+from gnnbench.data.files.matrices import PLAIN_LIST_WIDTH, from_matrix, is_matrix_market, read_matrix_market
 from gnnbench.data.files.nodes import NodeIndex
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.table import Table
-from gnnbench.data.files.table_files import read_table
-from gnnbench.data.files.words import ENDS, HEADINGS, fold, is_number
-from gnnbench.data.settings import FileSettings
+from gnnbench.data.files.table_files import open_table, read_table
+from gnnbench.data.files.words import HEADINGS, fold
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
 
-PLAIN_LIST_WIDTH = 3  # source, destination and weight
 
-
-def open_edges(settings: FileSettings, index: NodeIndex) -> Table:
+def open_edges(request: Request, index: NodeIndex) -> Table:
     """Return the edge list. An adjacency matrix is turned into one."""
-    path = settings.paths["edges"]
+    settings = request.settings
+    for key in ("edges", "graph"):
+        if is_matrix_market(settings.paths.get(key)):
+            return read_matrix_market(settings.paths[key], key, index)
 
     def has_header(layout: Layout) -> bool:
-        if not settings.may_have_header("edges"):
-            return False
         first_row = layout.rows[0]
         has_room_for_all_nodes = 2 < len(index) <= len(first_row)
-        if has_room_for_all_nodes and set(first_row[-len(index) :]) == set(index.ids):
+        if has_room_for_all_nodes and set(first_row[-len(index) :]) == {node_id.strip() for node_id in index.ids}:
             return True  # of a matrix
-        verdict = _has_header(layout, index, settings.named_columns)
+        if layout.starts_with_counting and not request.needs.is_format_1:
+            verdict = _counting_row_is_header(layout, index)
+        else:
+            verdict = _has_header(layout, index, settings.named_columns)
         if verdict is None and len(first_row) > 1:
             raise UserError(
-                f"{path}: is the first row ({', '.join(first_row[:3])}) a header or an edge? For a header, give "
-                "dataset.source=NAME and dataset.destination=NAME; for an edge, dataset.no_header=[edges]."
+                f"{settings.paths['edges']}: is the first row ({', '.join(first_row[:3])}) a header or an edge? "
+                "For a header, give dataset.header=[edges]; for an edge, dataset.no_header=[edges]."
             )
         return bool(verdict)
 
-    table = read_table(path, "dataset.edges", has_header)
+    table = open_table("edges", request, has_header)
     if settings.source is not None:
         return table
-    return _from_matrix(table, index) or table
+    return from_matrix(table, index) or table
 
 
 def _has_header(layout: Layout, index: NodeIndex, named: Sequence[str] = ()) -> bool | None:
@@ -59,86 +64,17 @@ def _has_header(layout: Layout, index: NodeIndex, named: Sequence[str] = ()) -> 
     return not any(is_node)
 
 
-def _from_matrix(table: Table, index: NodeIndex) -> Table | None:
-    """Return the edge list of a table that is an adjacency matrix, or None for any other table."""
-    ids = _ids_of_headed_matrix(table, index) if table.has_header else _ids_of_bare_matrix(table, index)
-    if ids is None:
-        return None
-    row_ids, column_ids = ids
-    size = table.num_rows
-    width = len(table.names)
-    matrix = np.stack([table.numbers(column) for column in range(width - size, width)], axis=1)
-    rows, columns = np.nonzero(np.nan_to_num(matrix))
-    if not len(rows):
-        raise UserError(f"{table.file} is an adjacency matrix of zeros: it has no edges.")
-    log.info("%s: read as a %d x %d adjacency matrix", table.name, size, size)
-    edges = {"source": row_ids[rows], "target": column_ids[columns], "weight": matrix[rows, columns]}
-    return Table.of(f"{table.file} (its cells that are not zero)", edges)
-
-
-def _ids_of_headed_matrix(table: Table, index: NodeIndex) -> tuple[np.ndarray, np.ndarray] | None:
-    """Return the ids of the rows and columns, if the header lists the nodes of the first column or of `index`."""
-    size = table.num_rows
-    column_ids = np.array(table.names[-size:], dtype=object)
-    if len(table.names) == size + 1:
-        row_ids = table.text(0)
-        return (row_ids, column_ids) if set(column_ids) == set(row_ids) else None
-    if len(table.names) == size and set(column_ids) == set(index.ids):
-        return column_ids, column_ids
-    return None
-
-
-def _ids_of_bare_matrix(table: Table, index: NodeIndex) -> tuple[np.ndarray, np.ndarray] | None:
-    """Return the ids of the rows and columns of a square of numbers. An empty `index` gets the ids 0, 1, ..."""
-    size = table.num_rows
-    is_square = len(table.names) == size
-    if not is_square or not all(is_number(table.cell(column, 0)) for column in range(min(size, 2))):
-        return None
-    # So few columns are an edge list, unless they name nodes that do not exist.
-    if size <= PLAIN_LIST_WIDTH and (size != len(index) or set(table.text(0)) <= set(index.ids)):
-        return None
-    if not len(index):
-        index.ids = np.arange(size).astype(str).astype(object)
-    if len(index) != size:
-        raise UserError(
-            f"{table.file} is a {size} x {size} matrix, but {index.origin} has {len(index)} nodes. "
-            "If it is an edge list, give dataset.source=0 dataset.destination=1."
-        )
-    return index.ids, index.ids
-
-
-def end_columns(table: Table, request: Request | None = None) -> list[int]:
-    """Find the columns of sources and destinations: as named, as in training, by usual names, or the first two."""
-    named: list[int | None] = [None, None]
-    trained_on: list[str] = []
-    taken = set(table.used)
-    if request is not None:
-        settings = request.settings
-        if settings.source is not None:
-            named[0] = table.find(settings.source, "source")[0]
-        if settings.destination is not None:
-            named[1] = table.find(settings.destination, "destination")[0]
-        trained_on = request.saved.get("ends", [])
-        if request.needs.labels_on == "edge":
-            taken.update(table.match(settings.target_columns))
-
-    with_names = [column for column, name in enumerate(table.names) if name]
-    candidates = dict.fromkeys(_first_pair(table, [trained_on, *ENDS]) + with_names)
-    free = (column for column in candidates if column not in taken and column not in named)
-    source, destination = (next(free, None) if column is None else column for column in named)
-    if source is None or destination is None or source == destination:
-        raise UserError(f"{table.file} needs two columns of node ids, one for each end of an edge.")
-    table.used.update((source, destination))
-    return [source, destination]
-
-
-def _first_pair(table: Table, pairs_of_names: Sequence[Sequence[str]]) -> list[int]:
-    """Return the columns of the first pair that the table has in full, or no columns."""
-    for names in pairs_of_names:
-        columns = table.match(names)
-        if len(columns) == 2:
-            return columns
-    return []
+def _counting_row_is_header(layout: Layout, index: NodeIndex) -> bool | None:
+    """Judge a first row 0,1. It is what pandas writes above columns with no names, and a common first edge."""
+    rows_below = layout.rows[1:]
+    is_square = len(layout.rows) == len(layout.rows[0])
+    if layout.separator == " " or layout.titles or is_square or ["1", "0"] in (row[:2] for row in rows_below):
+        return False
+    if len(layout.rows[0]) > PLAIN_LIST_WIDTH or ["0", "1"] in (row[:2] for row in rows_below):
+        return True
+    ids_are_text = any(not cell.isdigit() for row in rows_below for cell in row[:1])
+    lacks_those_nodes = len(index) > 0 and not np.isin(["0", "1"], index.ids).all()
+    return True if ids_are_text or lacks_those_nodes else None
 
 
 def weight_column(table: Table, request: Request) -> int | None:
@@ -155,6 +91,9 @@ def weight_column(table: Table, request: Request) -> int | None:
     is_plain_list = not table.has_header and len(table.names) == PLAIN_LIST_WIDTH
     usual = PLAIN_LIST_WIDTH - 1 if is_plain_list else table.get("weight")
     if usual is None or usual in table.used or usual in table.match(settings.listed_columns):
+        return None
+    may_hold_times = is_plain_list and not request.needs.is_format_1
+    if may_hold_times and fit_dates(table, usual, request, is_stated=False):
         return None
     return usual if table.holds_numbers(usual) else None
 
@@ -173,11 +112,14 @@ def read_weights(table: Table, column: int) -> np.ndarray:
     return weights
 
 
-def read_pairs(path: str | Path, dataset: Dataset) -> np.ndarray:
-    """Return int64 [2, P]: the nodes of `dataset` that a table of id pairs names, row for row."""
+def read_pairs(source: object, dataset: Dataset) -> np.ndarray:
+    """Return int64 [2, P]: the nodes of `dataset` that a file or frame of id pairs names, row for row."""
     ids = np.arange(dataset.num_nodes) if dataset.node_ids is None else dataset.node_ids
     index = NodeIndex(np.array([str(node_id) for node_id in ids], dtype=object), "the data set")
-    table = read_table(Path(path), "the file of pairs", lambda layout: bool(_has_header(layout, index)))
-    source, destination = end_columns(table)
-    log.info("%s: pairs of '%s' and '%s'", table.name, table.names[source], table.names[destination])
-    return index.locate(table, [source, destination]).astype(np.int64)
+    if isinstance(source, str | Path):
+        table = read_table(Path(source), "pairs", lambda layout: bool(_has_header(layout, index)))
+    else:
+        table = frame_table(source, "pairs")
+    columns = end_columns(table, index)
+    log.info("%s: pairs of '%s' and '%s'", table.name, *(table.names[column] for column in columns))
+    return index.locate(table, columns).astype(np.int64)

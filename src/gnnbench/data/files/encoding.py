@@ -8,9 +8,9 @@ from gnnbench.data.settings import Kind
 class ColumnEncoding(TypedDict):
     name: str
     type: Literal["number", "binary", "category", "date", "text", "vector"]
-    decimal: NotRequired[str]  # of a number: the mark before its decimals
+    decimal: NotRequired[Literal["point", "comma"]]  # of a number: the mark before its decimals
     categories: NotRequired[list[str]]
-    pieces: NotRequired[Literal["letters", "words"]]  # what a text is cut into
+    pieces: NotRequired[Literal["letters", "words"]]  # what a text is cut into; `categories` lists those that count
     size: NotRequired[int]  # of a vector
 
 

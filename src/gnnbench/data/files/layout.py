@@ -7,21 +7,21 @@ import tempfile
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-import duckdb
-
 from gnnbench.data.files import limits
+from gnnbench.data.files.cells import connect
+from gnnbench.data.files.number_formats import read_amount
 from gnnbench.data.files.words import HEADINGS, NUMBER_GAPS, fold, is_number
 from gnnbench.errors import UserError
 
 HEAD_LINES = 200
 SNIFFED_LINES = 20
 SEPARATORS = ",;|\t"
-MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{,2},\d{3}")
+COMMENT_MARKS = ("#", "%")
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,25 @@ class Layout:
     rows: list[list[str]]  # the first rows, with any header
 
     @property
-    def decimal_comma(self) -> bool:
-        """Whether numbers are written 1,5. A lone 1,500 counts only between semicolons."""
-        with_comma = [cell for row in self.rows for cell in row if "," in cell and is_number(cell)]
-        if self.separator == ",":
+    def starts_with_counting(self) -> bool:
+        """Whether the first row is 0, 1, 2, ..., as pandas heads columns that have no names."""
+        first_row = self.rows[0]
+        return len(first_row) > 1 and first_row == [str(column) for column in range(len(first_row))]
+
+    def is_comment(self, line: str) -> bool:
+        """Judge a line below the top. Where the first column holds text, "# 1 fan" may be a cell of it."""
+        if not line.startswith(COMMENT_MARKS):
             return False
-        if self.separator == ";":
-            return bool(with_comma)
-        return not all(MAY_BE_THOUSANDS.fullmatch(cell) for cell in with_comma)
+        if self._has_numbers_first:
+            return True
+        cells = line.split() if self.separator == " " else next(csv.reader([line], delimiter=self.separator))
+        is_row = len(cells) == len(self.rows[0]) and self.separator != " "
+        return _is_comment(cells, self.separator) and not is_row
+
+    @cached_property
+    def _has_numbers_first(self) -> bool:
+        first_cells = [row[0] for row in self.rows[1:] if not row[0].startswith(COMMENT_MARKS)]
+        return bool(first_cells) and all(map(is_number, first_cells))
 
     def has_header(self, named: Collection[str]) -> bool | None:
         """Judge whether the first row is a header, given the column names that the user typed.
@@ -47,21 +58,23 @@ class Layout:
         Return None where that row is all text and could be either.
         """
         first_row = self.rows[0]
-        values_below = [self._values_below(column) for column in range(len(first_row))]
-        if not first_row[0] and values_below[0]:
+        if not first_row[0] and self._values_below(0):
             return True  # as pandas writes a table with its index
         headings = HEADINGS | {fold(name) for name in named}
-        for cell, values in zip(first_row, values_below, strict=True):
-            if not _is_word(cell) or cell in values:
+        for column, cell in enumerate(first_row):
+            if not _is_word(cell):
+                continue
+            values = self._values_below(column)
+            if cell in values:
                 continue
             is_above_numbers = sum(map(is_number, values)) > len(values) / 2
             if fold(cell) in headings or is_above_numbers:
                 return True
-        words = set(filter(_is_word, first_row))
-        has_word_that_recurs = any(words & values for values in values_below)
-        if has_word_that_recurs or any(map(is_number, first_row)):
+        if any(map(is_number, first_row)):
             return False
-        return None
+        words = set(filter(_is_word, first_row))
+        has_word_that_recurs = any(words.intersection(row) for row in self.rows[1:])
+        return False if has_word_that_recurs else None
 
     def _values_below(self, column: int) -> set[str]:
         """Return what a column holds below the first row, without gaps."""
@@ -70,16 +83,7 @@ class Layout:
 
 
 def _is_word(cell: str) -> bool:
-    return not is_number(cell) and cell.lower() not in NUMBER_GAPS
-
-
-def connect() -> duckdb.DuckDBPyConnection:
-    """Open a database in memory that fetches nothing and writes nothing to disk."""
-    db = duckdb.connect(
-        config={"autoinstall_known_extensions": False, "autoload_known_extensions": False, "temp_directory": ""}
-    )
-    db.execute("SET enable_progress_bar = false").fetchall()
-    return db
+    return not is_number(cell) and read_amount(cell) is None and cell.lower() not in NUMBER_GAPS
 
 
 def open_text(path: Path) -> TextIO:
@@ -88,10 +92,10 @@ def open_text(path: Path) -> TextIO:
     return path.open(encoding="utf-8-sig")
 
 
-def read_layout(path: Path) -> Layout:
-    """Work out the layout of a text file from its first lines."""
-    with open_text(path) as file:
-        lines = list(islice(file, HEAD_LINES))
+def read_layout(file: Path, path: Path) -> Layout:
+    """Work out the layout of a text file from its first lines. It is the user's `path`, or a copy of that."""
+    with open_text(file) as text:
+        lines = list(islice(text, HEAD_LINES))
     filled = [line for line in lines if line.strip()]
     if not filled:
         raise UserError(f"{path} is empty.")
