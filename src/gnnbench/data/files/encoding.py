@@ -2,6 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from gnnbench.data.cycles import Cycle
 from gnnbench.data.settings import Kind
 
 
@@ -12,6 +13,9 @@ class ColumnEncoding(TypedDict):
     categories: NotRequired[list[str]]
     pieces: NotRequired[Literal["letters", "words"]]  # what a text is cut into
     size: NotRequired[int]  # of a vector
+    date_format: NotRequired[str]  # of a date
+    origin: NotRequired[float]  # of a date: the seconds since 1970 from which its time is counted
+    cycles: NotRequired[list[Cycle]]  # of a date: its calendar parts
 
 
 class WideEncoding(TypedDict):
