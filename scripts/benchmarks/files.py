@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from gnnbench.data.files import read_files
-from gnnbench.data.files.layout import connect
+from gnnbench.data.files.cells import connect
 from gnnbench.data.settings import FileSettings
 
 NODES, COLUMNS, EDGES = 1_000_000, 32, 10_000_000

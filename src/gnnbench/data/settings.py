@@ -181,6 +181,9 @@ class FileSettings(DataSettings):
     def may_have_header(self, key: FileKey) -> bool:
         return key not in _as_list(self.no_header)
 
+    def sheet_of(self, key: str) -> str | None:
+        return next((str(sheet) for file, sheet in (self.sheets or {}).items() if file == key), None)
+
     def stated_header(self, key: FileKey) -> bool | None:
         """Whether a file has a header, if the user has said."""
         if key in _as_list(self.header):

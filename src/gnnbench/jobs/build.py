@@ -1,6 +1,7 @@
 """From a config to a data set, a task and a method."""
 
 import inspect
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -25,13 +26,14 @@ from gnnbench.transforms.settings import NormalizeSettings
 from gnnbench.tree import Tree
 
 
-def dataset(config: JobConfig, encoding: Tree | None = None) -> Dataset:
+def dataset(config: JobConfig, encoding: Tree | None = None, frames: Mapping[str, object] | None = None) -> Dataset:
     """With the `encoding` of an earlier data set, a user's columns are read as they were then."""
     data_dir = Path(config.data_dir)
     loader = config.dataset.factory()
     if config.dataset.target:  # one of gnnbench's own loaders, which takes those of these that it needs
         needs = Needs(config.names.task, config.task.labels_on, config.task.is_temporal, config.format == 1)
         context = {"data_dir": data_dir, "mirror": config.mirror, "needs": needs, "encoding": encoding}
+        context["frames"] = frames
         wanted = inspect.signature(loader).parameters
         loader = partial(loader, **{name: value for name, value in context.items() if name in wanted})
     source = load(loader, data_dir, config.mirror, official_splits=config.format > 1)

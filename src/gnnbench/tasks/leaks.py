@@ -201,13 +201,18 @@ def _recodings(values: Features, y: ndarray, features: dict[str, list[int]]) -> 
     found = []
     for name, columns in features.items():
         if len(columns) > 1:
-            one_hot = dense(values[:, columns])
-            category = np.where(one_hot.any(axis=1), one_hot.argmax(axis=1), np.nan)
-            if recodes(category, y, is_category=True):
+            if recodes(_category(values[:, columns]), y, is_category=True):
                 found.append(name)
         elif suspects[columns[0]] and recodes(dense(values[:, columns])[:, 0], y):
             found.append(name)
     return found
+
+
+def _category(flags: Features) -> ndarray:
+    """A number for each row of a category or a text that is equal for equal rows, or NaN for an empty one."""
+    weights = np.random.default_rng(0).random(flags.shape[1]) + 1
+    sums = flags @ weights
+    return np.where(sums != 0, sums.round(9), np.nan)
 
 
 def _without(

@@ -8,12 +8,11 @@ import numpy as np
 from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.data.files import graph_sets
 from gnnbench.data.files.choices import with_choices
-from gnnbench.data.files.columns import check_names, encode_columns, fit_columns
-from gnnbench.data.files.edges import read_weights, weight_column
+from gnnbench.data.files.columns import check_names
+from gnnbench.data.files.edge_data import edge_data, edge_labels
 from gnnbench.data.files.encoding import Encoding, TargetEncoding
 from gnnbench.data.files.labels import labels_in_rows, read_labels
 from gnnbench.data.files.long_tables import listed_features
-from gnnbench.data.files.merging import merge
 from gnnbench.data.files.node_features import node_features
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.series import read_series
@@ -51,7 +50,7 @@ def assemble(request: Request) -> Dataset:
         labels, encoding["target"] = _node_labels(sources, request)
         _hide_target(sources.wide_tables, encoding["target"])
     elif request.needs.labels_on == "edge":
-        labels, encoding["target"] = read_labels(sources.edges, "edge", request)
+        labels, encoding["target"] = edge_labels(sources.edges, request)
     elif batch is not None and graph_ids is not None:
         labels, encoding["target"], graph_table = graph_sets.graph_labels(sources.node_table, batch, graph_ids, request)
         tables.append(graph_table)
@@ -60,7 +59,7 @@ def assemble(request: Request) -> Dataset:
         check_names(tables, _names_beyond_columns(sources, request.settings), request.settings)
 
     features, encoding["node_features"] = node_features(sources, request)
-    data = _graph(sources, labels, encoding, request)
+    data = edge_data(sources, labels, encoding, request)
     if features is not None:
         data = replace(data, x=features.x, unscaled=features.unscaled, x_names=features.names)
     data = replace(data, batch=batch, node_ids=sources.ids, graph_ids=graph_ids)
@@ -115,58 +114,3 @@ def _names_beyond_columns(sources: Sources, settings: FileSettings) -> list[str]
     if archive is not None and archive.mask_names:
         names += ["split", *archive.mask_names]
     return names
-
-
-def _graph(sources: Sources, labels: Labels | None, encoding: Encoding, request: Request) -> Dataset:
-    """Return the edges, with their data and the labels. Add to `encoding` how the edges were read."""
-    table = sources.edges
-    directed = request.settings.directed
-    encoding["ends"] = sources.end_names
-    weight, encoding["weight"] = _edge_weights(table, request)
-    encoding["edge_features"] = request.saved["edge_features"] if request.saved else fit_columns(table, request)
-    features = encode_columns(table, encoding["edge_features"], request, dense=True)
-    edge_labels = labels if labels is not None and labels.level == "edge" else None
-
-    row_data = []
-    if features is not None:
-        row_data.append(np.asarray(features.x))
-    if edge_labels is not None:
-        row_data.append(edge_labels.y)
-        if edge_labels.splits is not None:
-            row_data.append(edge_labels.splits.T)
-    edges = merge(table, sources.ends, weight, row_data, request.settings)
-
-    edge_index, distinct_edge_of = edges.listed(directed)
-    distinct_attr = None if features is None else np.asarray(features.x)[edges.rows]
-    if edge_labels is not None:
-        labels = replace(
-            labels_in_rows(edge_labels, edges.rows),
-            pairs=edge_index[:, : len(edges.rows)],
-            pair_attr=distinct_attr,
-            typed_pairs=sources.ends[:, edges.rows],
-        )
-    return Dataset(
-        num_nodes=sources.num_nodes,
-        edge_index=edge_index,
-        edge_weight=None if edges.weight is None else edges.weight[distinct_edge_of],
-        edge_attr=None if distinct_attr is None else distinct_attr[distinct_edge_of],
-        edge_unscaled=None if features is None else features.unscaled,
-        edge_attr_names=None if features is None else features.names,
-        directed=directed,
-        labels=labels,
-    )
-
-
-def _edge_weights(table: Table, request: Request) -> tuple[np.ndarray | None, str | None]:
-    """Return a weight for each row and the name of their column, or None for both if all edges weigh one."""
-    column = weight_column(table, request)
-    if column is None:
-        return None, None
-    # Where edges have labels, the weight may be all that tells an edge's label, so it is a feature too.
-    if request.needs.labels_on != "edge":
-        table.used.add(column)
-    weight = read_weights(table, column)
-    if (weight == 1).all():
-        return None, None
-    log.info("%s: the edge weights are in '%s'", table.name, table.names[column])
-    return weight, table.names[column]

@@ -62,7 +62,9 @@ def _encode_categories(table: Table, column: int, encoding: ColumnEncoding) -> F
     positions = recode(codes, [position.get(value, -1) for value in values])
     is_filled = positions >= 0
     row_starts = np.concatenate([[0], is_filled.cumsum()])
-    x = sp.csr_array((np.ones(row_starts[-1], np.float32), positions[is_filled], row_starts), (len(codes), len(position)))
+    x = sp.csr_array(
+        (np.ones(row_starts[-1], np.float32), positions[is_filled], row_starts), (len(codes), len(position))
+    )
     return FeatureMatrix.of_flags(x, encoding["name"])
 
 

@@ -32,7 +32,7 @@ def open_edges(request: Request, index: NodeIndex) -> Table:
     def has_header(layout: Layout) -> bool:
         first_row = layout.rows[0]
         has_room_for_all_nodes = 2 < len(index) <= len(first_row)
-        if has_room_for_all_nodes and set(first_row[-len(index) :]) == {node_id.strip() for node_id in index.ids}:
+        if has_room_for_all_nodes and set(first_row[-len(index) :]) == set(index.ids):
             return True  # of a matrix
         if layout.starts_with_counting and not request.needs.is_format_1:
             verdict = _counting_row_is_header(layout, index)

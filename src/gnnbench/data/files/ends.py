@@ -70,7 +70,7 @@ def _likeliest_first(table: Table, columns: list[int], num_wanted: int, index: N
     columns = narrowed([column for column in columns if not ROW_ID.fullmatch(fold(table.names[column]))])
     columns = columns[:MOST_COLUMNS_COMPARED]
     if len(index):
-        known = {node_id.strip() for node_id in index.ids}
+        known = set(index.ids)
         columns = narrowed([column for column in columns if _mostly_names_nodes(table, column, known)])
     if num_wanted == 1 or len(columns) <= 2 or table.num_rows < MIN_ROWS_TO_JUDGE:
         return columns

@@ -19,6 +19,12 @@ class FeatureMatrix:
     unscaled: np.ndarray  # bool [F]
     names: list[str]  # [F]
 
+    @classmethod
+    def of_flags(cls, x: Features, name: str) -> "FeatureMatrix":
+        """Make the features of one column from zeros and ones, which need no scaling."""
+        width = x.shape[1]
+        return cls(x, np.zeros(width, bool), [name] * width)
+
     def by_node(self, nodes: np.ndarray, num_nodes: int) -> "FeatureMatrix":
         """Move row i to `nodes[i]`, or drop it for -1. Nodes with no row get gaps, or zeros."""
         if np.array_equal(nodes, np.arange(num_nodes)):

@@ -51,7 +51,7 @@ def frame_table(native: Any, key: str) -> Table:
     columns = named_columns(native, key)
     name = f"the frame of {key}"
     limits.check(name, len(columns), limits.COLUMNS, "columns")
-    if not columns or not len(native := next(iter(columns.values()))):
+    if not columns or not len(next(iter(columns.values()))):
         raise UserError(f"The frame of {key} has no rows of data.")
     has_header = list(columns) != [str(column) for column in range(len(columns))]
     return series_table(name, columns, has_header)

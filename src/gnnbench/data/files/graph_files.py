@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
@@ -20,6 +20,9 @@ from gnnbench.data.files.table_files import GRAPH_SUFFIXES, reading
 from gnnbench.data.files.words import fold
 from gnnbench.errors import UserError
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 log = logging.getLogger(__name__)
 
 
@@ -33,10 +36,12 @@ class GraphFile(NamedTuple):
 
 def read_graph(request: Request) -> GraphFile:
     """Read the file that `dataset.graph` names."""
+    if "graph" in request.frames:
+        return _from_networkx(request.frames["graph"], "the NetworkX graph", request)
     path = request.settings.paths["graph"]
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix not in GRAPH_SUFFIXES:
-        raise UserError(f"{path}: dataset.graph takes .graphml, .gml or .npz. Give a table as dataset.edges.")
+        raise UserError(f"{path}: dataset.graph takes .graphml, .gml, .mtx or .npz. Give a table as dataset.edges.")
     is_archive = suffix == ".npz"
     limits.check_file(path, "dataset.graph", limits.TABLE_BYTES if is_archive else limits.DOCUMENT_BYTES)
     try:
@@ -69,8 +74,14 @@ def _from_markup(path: Path, suffix: str, request: Request) -> GraphFile:
             graph = nx.parse_gml(text, label=None)
     except nx.NetworkXError as error:
         raise ValueError(error) from None
+    return _from_networkx(graph, str(path), request)
+
+
+def _from_networkx(graph: "nx.Graph", name: str, request: Request) -> GraphFile:
+    if not graph.number_of_edges():
+        raise UserError(f"{name} has no edges.")
     if graph.is_directed() and not request.settings.directed:
-        log.warning("%s is directed, but is read as undirected unless dataset.directed=true.", path)
+        log.warning("%s is directed, but is read as undirected unless dataset.directed=true.", name)
 
     node_ids = {"id": [str(node) for node in graph.nodes]}
     node_rows = [attributes for _, attributes in graph.nodes(data=True)]
@@ -78,8 +89,8 @@ def _from_markup(path: Path, suffix: str, request: Request) -> GraphFile:
     ends = {"source": [str(source) for source, _, _ in edges], "target": [str(target) for _, target, _ in edges]}
     edge_rows = [attributes for _, _, attributes in edges]
     return GraphFile(
-        _table(f"{path} (nodes)", node_ids, node_rows, graph.graph.get("node_default", {})),
-        _table(f"{path} (edges)", ends, edge_rows, graph.graph.get("edge_default", {})),
+        _table(f"{name} (nodes)", node_ids, node_rows, graph.graph.get("node_default", {})),
+        _table(f"{name} (edges)", ends, edge_rows, graph.graph.get("edge_default", {})),
     )
 
 
@@ -88,14 +99,22 @@ def _table(
 ) -> Table:
     """Make a table of the ids and then the attributes. A column of ids is renamed if an attribute has its name."""
     names = dict.fromkeys(name for row in [*rows, defaults] for name in row)
-    folded_names = set(map(fold, names))
+    folded_names = {fold(str(name)) for name in names}
     columns = {}
     for name, ids in id_columns.items():
         columns[f"graph_{name}" if name in folded_names else name] = ids
     for name in names:
         cells = [row.get(name, defaults.get(name)) for row in rows]
-        if any(isinstance(cell, dict | list) for cell in cells):
+        if any(isinstance(cell, dict) for cell in cells):
             log.info("%s: left out (nested): %s", file, name)
         else:
-            columns[name] = ["" if cell is None else str(cell) for cell in cells]
+            columns[str(name)] = list(map(_as_text, cells))
     return Table.of(file, columns)
+
+
+def _as_text(cell: object) -> str:
+    if hasattr(cell, "tolist"):  # an array or tensor would print only its ends
+        cell = cell.tolist()
+    elif isinstance(cell, list | tuple):
+        cell = [item.item() if isinstance(item, np.generic) else item for item in cell]
+    return "" if cell is None else str(cell)

@@ -7,12 +7,12 @@ import numpy as np
 
 from gnnbench.data.dataset import Labels
 from gnnbench.data.files import limits
-from gnnbench.data.files.columns import warn_of_lookalikes
+from gnnbench.data.files.column_types import warn_of_lookalikes
 from gnnbench.data.files.encoding import TargetEncoding
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.splits import read_splits
 from gnnbench.data.files.table import Table, recode
-from gnnbench.data.files.words import GAPS, first_few, is_number
+from gnnbench.data.files.words import GAPS, first_few, is_number, lookalike_code
 from gnnbench.data.settings import Kind, Level
 from gnnbench.errors import UserError
 
@@ -24,7 +24,9 @@ MOST_CONSECUTIVE_CLASSES = 200
 MIN_ROWS_PER_CLASS = 3
 
 
-def read_labels(table: Table, level: Level, request: Request) -> tuple[Labels, TargetEncoding]:
+def read_labels(
+    table: Table, level: Level, request: Request, usual_kind: Kind | None = None
+) -> tuple[Labels, TargetEncoding]:
     """Return a label for each row, and the encoding by which to read other files in the same way."""
     saved = request.saved.get("target")
     columns: list[int | None]  # None for one that new files lack
@@ -32,11 +34,13 @@ def read_labels(table: Table, level: Level, request: Request) -> tuple[Labels, T
         column_names = saved["columns"]
         columns = [table.get(name) for name in column_names]
         kind = saved["kind"]
+        _blank_stated_gaps(table, [column for column in columns if column is not None], request)
     else:
         found = _target_columns(table, request.settings.target_columns)
         column_names = [table.names[column] for column in found]
+        _blank_stated_gaps(table, found, request)
         columns = list(found)
-        kind = request.settings.kind or _guess_kind(table, found)
+        kind = request.settings.kind or usual_kind or _guess_kind(table, found)
     table.used.update(column for column in columns if column is not None)
 
     if kind != "classes":
@@ -45,7 +49,7 @@ def read_labels(table: Table, level: Level, request: Request) -> tuple[Labels, T
     elif len(columns) > 1:
         raise UserError("dataset.kind=classes takes one column as dataset.target; several are labels or values.")
     else:
-        y, names = _classes(table, columns[0], saved["names"] if saved else None)
+        y, names = _classes(table, columns[0], saved["names"] if saved else None, request)
     splits, mask_columns = read_splits(table, request)
     labels = Labels(level, kind, y, names, splits, mask_names=tuple(f"column {name}" for name in mask_columns))
     if not saved:
@@ -72,6 +76,15 @@ def _target_columns(table: Table, patterns: list[str]) -> list[int]:
     if id_columns:
         raise UserError(f"{table.file}: '{table.names[min(id_columns)]}' holds ids, so it is no dataset.target.")
     return list(dict.fromkeys(columns))
+
+
+def _blank_stated_gaps(table: Table, columns: list[int], request: Request) -> None:
+    """Empty the cells that the user calls gaps, which may be numbers such as -1."""
+    words = request.settings.gap_words
+    if words:
+        for column in columns:
+            table.cells.rewrite(column, f"if(list_contains(?, trim(c{column})), NULL, c{column})", words)
+        table.number_reader.forget()
 
 
 def _report(table: Table, labels: Labels, column_names: list[str]) -> None:
@@ -122,19 +135,23 @@ def _class_key(name: str) -> tuple[int, float, str]:
     return 1, 0, name.lower() if is_boolean else name
 
 
-def _classes(table: Table, column: int | None, names: list[str] | None) -> tuple[np.ndarray, list[str]]:
+def _classes(
+    table: Table, column: int | None, names: list[str] | None, request: Request
+) -> tuple[np.ndarray, list[str]]:
     """Return each row's class, and the names of the classes: `names` if given, or else those in the column."""
     if column is None:
         return np.full(table.num_rows, -1), names or []
-    codes, values = table.categories(column)
     where = f"{table.file}, column '{table.names[column]}'"
+    codes, cells = table.categories(column, gaps=[""])
+    gaps = _gaps(where, cells, request)
+    values = [cell for cell in cells if cell not in gaps]
+    position_of_value = {value: number for number, value in enumerate(values)}
+    codes = recode(codes, [position_of_value.get(cell, -1) for cell in cells])
     if names is None:
         first_spelling = {_class_key(value): value for value in reversed(values)}
         names = [first_spelling[key] for key in sorted(first_spelling)]
         _check_classes(where, names, num_labelled=int((codes >= 0).sum()))
         warn_of_lookalikes(table, column, names)
-        query = f"SELECT DISTINCT trim(c{column}) AS v FROM t WHERE v <> '' AND list_contains(?, lower(v))"
-        gaps = sorted(row[0] for row in table.rows(query, list(GAPS)))
         if gaps:
             log.info("%s: read as no label: %s", where, first_few(gaps))
     position = {_class_key(name): number for number, name in enumerate(names)}
@@ -142,6 +159,21 @@ def _classes(table: Table, column: int | None, names: list[str] | None) -> tuple
     if unseen:
         log.warning("%s: classes that the model does not know are read as no label: %s", where, first_few(unseen))
     return recode(codes, [position.get(_class_key(value), -1) for value in values]), names
+
+
+def _gaps(where: str, cells: list[str], request: Request) -> list[str]:
+    """Return those of a target's distinct cells that stand for no label."""
+    if request.settings.gap_words is not None:  # those are blank by now
+        return []
+    gaps = [cell for cell in cells if cell.lower() in GAPS]
+    for gap in gaps:
+        other = lookalike_code(gap, cells) if gap.lower() == "na" else None
+        if other is not None and not request.needs.is_format_1:
+            raise UserError(
+                f"{where}: is '{gap}' a class like '{other}', or a missing label? "
+                f"For a class, give dataset.gaps=[]; for a missing label, dataset.gaps=[{gap}]."
+            )
+    return gaps
 
 
 def _check_classes(where: str, names: list[str], num_labelled: int) -> None:

@@ -6,7 +6,8 @@ from gnnbench.errors import UserError
 
 TABLE_BYTES = 4 * 10**9
 PACKED_BYTES = 10**9  # gzip and Parquet
-DOCUMENT_BYTES = 250 * 10**6  # GraphML, GML and JSON, which become Python objects
+DOCUMENT_BYTES = 250 * 10**6  # GraphML, GML, JSON and workbooks, which become Python objects
+WORKBOOK_CELLS = 50_000_000
 COLUMNS = 20_000
 CATEGORIES = 10_000
 CELLS = 10**9

@@ -100,5 +100,3 @@ def _ids_of_bare_matrix(table: Table, index: NodeIndex) -> tuple[np.ndarray, np.
             "If it is an edge list, give dataset.source=0 dataset.destination=1."
         )
     return index.ids, index.ids
-
-

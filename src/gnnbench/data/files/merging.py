@@ -14,12 +14,24 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class RowData:
+    """What the R rows of an edge list carry."""
+
+    is_present: bool  # whether they carry anything
+    weight: np.ndarray | None  # float32 [R]
+    must_agree: Sequence[np.ndarray]  # each [R, ...]: by default, the rows of one edge may not differ in these
+    seconds: np.ndarray | None  # [R]: their times
+    to_sum: np.ndarray | None  # float32 [R, K]: a target that `repeated_edges=sum` adds up
+
+
+@dataclass(frozen=True)
 class DistinctEdges:
     """M distinct edges; an undirected one has its lower node first."""
 
     pairs: np.ndarray  # int32 [2, M]
-    rows: np.ndarray  # int64 [M]: each one's first row in the table; empty if no row carries any data
+    rows: np.ndarray  # int64 [M]: the row of the table that each one keeps; empty if no row carries any data
     weight: np.ndarray | None  # float32 [M]
+    totals: np.ndarray | None = None  # float32 [M, K], of `RowData.to_sum`
 
     def listed(self, directed: bool) -> tuple[np.ndarray, np.ndarray | slice]:
         """Return `edge_index` [2, E], and the index that takes data on the M edges to those E."""
@@ -36,20 +48,17 @@ class DistinctEdges:
         return edge_index, np.concatenate([np.arange(num_distinct), np.flatnonzero(has_way_back)])
 
 
-def merge(
-    table: Table, ends: np.ndarray, weight: np.ndarray | None, row_data: Sequence[np.ndarray], settings: FileSettings
-) -> DistinctEdges:
-    """Merge the rows that repeat an edge. By default they must agree in `weight` and in each of `row_data` [R, ...].
-
-    `ends` is int32 [2, R], with -1 in the rows to drop.
-    """
+def merge(table: Table, ends: np.ndarray, data: RowData, settings: FileSettings) -> DistinctEdges:
+    """Merge the rows that repeat an edge. `ends` is int32 [2, R], with -1 in the rows to drop."""
     keys = _edge_keys(ends, settings.directed)
     sums_weights = settings.repeated_edges == "sum"
-    needs_rows = weight is not None or len(row_data) > 0 or sums_weights
+    needs_rows = data.is_present or sums_weights
     if needs_rows:
-        order = np.argsort(keys)
+        by_time = data.seconds is not None and settings.repeated_edges != "first"
+        order = np.lexsort((np.asarray(data.seconds), keys)) if by_time else np.argsort(keys)
         keys = keys[order]
     else:
+        by_time = False
         order = np.empty(0, np.int64)
         keys.sort()  # several times faster than finding the order
     num_dropped = np.searchsorted(keys, 0)
@@ -60,22 +69,30 @@ def merge(
     pairs = _pairs_of_keys(keys[is_new_edge])
     num_repeats = len(keys) - pairs.shape[1]
     if num_repeats:
-        log.info("%s: %d rows repeat an edge, and are merged with it", table.name, num_repeats)
+        kept = f", which keeps the {'earliest' if by_time else 'first'} row's data" if data.is_present else ""
+        log.info("%s: %d rows repeat an edge, and are merged with it%s", table.name, num_repeats, kept)
     if not needs_rows:
         return DistinctEdges(pairs, order, None)
 
     starts = np.flatnonzero(is_new_edge)
-    first_rows = np.minimum.reduceat(order, starts)
+    kept_rows = order[starts] if by_time else np.minimum.reduceat(order, starts)
+    weight = data.weight
     if sums_weights:
         if weight is None:
             weight = np.ones(table.num_rows, np.float32)
-        return DistinctEdges(pairs, first_rows, np.add.reduceat(weight[order], starts))
+        totals = None if data.to_sum is None else _totals(data.to_sum[order], starts)
+        return DistinctEdges(pairs, kept_rows, np.add.reduceat(weight[order], starts), totals)
     if settings.repeated_edges is None:
         repeats = np.flatnonzero(~is_new_edge)
-        must_agree = row_data if weight is None else [weight, *row_data]
+        must_agree = data.must_agree if weight is None else [weight, *data.must_agree]
         for values in must_agree:
             _refuse_conflicts(table, values, order[repeats - 1], order[repeats], settings.directed)
-    return DistinctEdges(pairs, first_rows, None if weight is None else weight[first_rows])
+    return DistinctEdges(pairs, kept_rows, None if weight is None else weight[kept_rows])
+
+
+def _totals(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Sum each run of rows. A total with a gap in it is a gap."""
+    return np.add.reduceat(values, starts, dtype=np.float64).astype(np.float32)
 
 
 def _edge_keys(ends: np.ndarray, directed: bool) -> np.ndarray:

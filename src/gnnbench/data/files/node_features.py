@@ -6,7 +6,8 @@ from typing import cast
 
 import numpy as np
 
-from gnnbench.data.files.columns import encode_columns, fit_columns
+from gnnbench.data.files.column_types import fit_columns
+from gnnbench.data.files.columns import encode_columns
 from gnnbench.data.files.encoding import LongEncoding, WideEncoding
 from gnnbench.data.files.feature_matrix import FeatureMatrix, side_by_side
 from gnnbench.data.files.long_tables import encode_long

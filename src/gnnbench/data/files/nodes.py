@@ -1,7 +1,7 @@
 """Which nodes there are, and the way from the ids in any table to their positions."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,27 +27,25 @@ class NodeIndex:
     origin: str  # where they came from, for messages
     unknown: Literal["add", "drop"] | None = None
     advice: str = ""
+    case: Literal["ignore", "keep", "ask"] = "keep"  # for ids that differ only in it
+    takes_floats: bool = True  # whether 19.0 is the id 19, as when pandas has made a column of floats
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def locate(self, table: Table, columns: Sequence[int]) -> np.ndarray:
         """Return int32 [C, R]: the node that each cell names, or -1 where it is to be dropped."""
-        found = self._join(table, columns, clean=False)
-        if found.min() >= 0:
-            return found
-        # Cleaning ten million cells takes longer than reading them, so it waits until it is needed.
-        if len(self):
-            found = self._join(table, columns, clean=True)
+        found = self._find(table, columns)
         if found.min() >= 0:
             return found
         unknown_ids = self._unknown_ids(table, columns)
+        if self.case == "ask":
+            self._ask_about_case(table, unknown_ids)
         if self.unknown == "add":
             if len(self):
                 log.info("%s: added nodes that are not in %s: %s", table.name, self.origin, first_few(unknown_ids))
             self.ids = np.concatenate([self.ids, np.array(unknown_ids, dtype=object)])
-            found = self._join(table, columns, clean=False)
-            return found if found.min() >= 0 else self._join(table, columns, clean=True)
+            return self._find(table, columns)
         has_unknown = (found < 0).any(axis=0)
         if self.unknown == "drop" and not has_unknown.all():
             log.info(
@@ -64,36 +62,77 @@ class NodeIndex:
             f"Rows like this: {has_unknown.sum():,} of {table.num_rows:,}.{self.advice}"
         )
 
-    def _join(self, table: Table, columns: Sequence[int], clean: bool) -> np.ndarray:
-        """Look the cells up, with -1 for unknown ids. `clean` first trims them and normalises their accents."""
+    def _find(self, table: Table, columns: Sequence[int]) -> np.ndarray:
+        """Look the cells up, with -1 for unknown ids."""
         found = np.full((len(columns), table.num_rows), -1, np.int32)
         if not len(self):
             return found
         table.db.register("given", {"id": self.ids, "node": np.arange(len(self), dtype=np.int32)})
-        table.rows("CREATE OR REPLACE TABLE known AS SELECT nfc_normalize(id::VARCHAR) AS id, node FROM given")
-        lookup = None if clean else _lookup_table(table)
+        table.rows("CREATE OR REPLACE TABLE known AS SELECT id::VARCHAR AS id, node FROM given")
+        lookup = _lookup_table(table) if self.ids[0].isdigit() else None
         for nodes, column in zip(found, columns, strict=True):
-            if lookup is not None:
-                lookup.take(table.array(_slot(f"c{column}")), mode="clip", out=nodes)
-                continue
-            cell = f"nfc_normalize(trim(c{column}))" if clean else f"c{column}"
-            query = f"SELECT t.rowid::INT AS i, node FROM t JOIN known ON id = {cell}"
-            matches = table.db.execute(query).fetchnumpy()
-            nodes[matches["i"]] = matches["node"]
+            if lookup is None:
+                _join(table, f"id = c{column}", nodes)
+            else:
+                lookup.take(table.array(_slot_of_column(table, column)), mode="clip", out=nodes)
+            # Cleaning ten million cells takes longer than reading them, so it waits until it is needed.
+            for cleaned in (_tidy, self._key):
+                if nodes.min() < 0:
+                    _join(table, f"{cleaned('id')} = {cleaned(f'c{column}')}", nodes)
         return found
+
+    def _key(self, cell: str) -> str:
+        """Return SQL for what the spellings of one id share. `predict` puts an apostrophe before a formula."""
+        key = f"regexp_replace({_tidy(cell)}, '^''([=+@-])', '\\1')"
+        if self.takes_floats:
+            key = f"regexp_replace({key}, '^(-?\\d+)\\.0+$', '\\1')"
+        return f"lower({key})" if self.case == "ignore" else key
 
     def _unknown_ids(self, table: Table, columns: Sequence[int]) -> list[str]:
         """Return the unknown ids, sorted so that the order of the rows does not change the graph."""
-        cells = " UNION ".join(f"SELECT DISTINCT c{column} AS cell FROM t" for column in columns)
-        known = "SELECT id FROM known" if len(self) else "SELECT NULL::VARCHAR WHERE false"
-        query = f"""SELECT min(typed) AS id FROM (SELECT coalesce(trim(cell), '') AS typed FROM ({cells}))
-            WHERE nfc_normalize(typed) NOT IN ({known})
-            GROUP BY nfc_normalize(typed) ORDER BY try_cast(id AS DOUBLE), id"""
-        unknown_ids = [row[0] for row in table.rows(query)]
+        cells = " UNION ALL ".join(f"SELECT c{column} AS cell FROM t" for column in columns)
+        known = f"SELECT {self._key('id')} FROM known" if len(self) else "SELECT NULL::VARCHAR WHERE false"
+        query = f"""SELECT min(typed) AS id
+            FROM (SELECT coalesce(trim(cell), '') AS typed, {self._key("typed")} AS key
+                FROM (SELECT DISTINCT cell FROM ({cells})))
+            WHERE key NOT IN ({known}) GROUP BY key ORDER BY try_cast(id AS DOUBLE), id"""
+        unknown_ids = table.db.execute(query).fetchnumpy()["id"].tolist()
         if "" in unknown_ids:
             for column in columns:
                 refuse_blanks(table, column, table.text(column))
         return unknown_ids
+
+    def _ask_about_case(self, table: Table, unknown_ids: list[str]) -> None:
+        spelling = {node_id.lower(): node_id for node_id in self.ids}
+        for node_id in unknown_ids:
+            other = spelling.setdefault(node_id.lower(), node_id)
+            if other != node_id:
+                raise UserError(
+                    f"{table.file}: are '{other}' and '{node_id}' one node or two? "
+                    "For one, give dataset.id_case=ignore; for two, dataset.id_case=keep."
+                )
+
+
+def _tidy(cell: str) -> str:
+    return f"nfc_normalize(trim({cell}))"
+
+
+def _join(table: Table, condition: str, nodes: np.ndarray) -> None:
+    """Fill in the `nodes` [R] that are still -1 and whose cells meet the condition."""
+    matches = table.db.execute(f"SELECT t.rowid::INT AS i, node FROM t JOIN known ON {condition}").fetchnumpy()
+    rows = np.asarray(matches["i"])
+    matched = np.asarray(matches["node"])
+    if nodes.max() >= 0:
+        is_open = nodes[rows] < 0
+        rows = rows[is_open]
+        matched = matched[is_open]
+    nodes[rows] = matched
+
+
+def _slot_of_column(table: Table, column: int) -> str:
+    if table.cells.number_types.get(column) in ("INTEGER", "BIGINT"):
+        return f"greatest(least(n{column}::BIGINT, {2**62}) + 1, 0) * (n{column} IS NOT NULL)::INT"
+    return _slot(f"c{column}")
 
 
 def _slot(cell: str) -> str:
@@ -131,7 +170,9 @@ def unique_ids(table: Table, column: int, key: str = "id") -> np.ndarray:
     """Return object [R]: the ids in a column that must name each row once."""
     ids = table.text(column)
     refuse_blanks(table, column, ids)
-    repeat = first_repeat(table, column)
+    # Only text beyond ASCII has several spellings of one letter.
+    is_plainly_unique = "".join(ids).isascii() and len(set(ids)) == len(ids)
+    repeat = None if is_plainly_unique else first_repeat(table, column)
     if repeat is not None:
         earlier, later = repeat
         raise UserError(
@@ -148,15 +189,16 @@ def refuse_totals(table: Table, ids: np.ndarray, ends: np.ndarray) -> None:
         raise UserError(f"{table.file} ends in a row '{ids[-1]}'. Delete it, or if it is a node, move it up.")
 
 
-def id_column(table: Table, settings: FileSettings, mentioned: Sequence[str]) -> int:
+def id_column(table: Table, settings: FileSettings, mentioned: Callable[[], list[str]]) -> int:
     """Find the column of node ids: of the likely ones, that which holds the ids `mentioned` by the edges."""
     if settings.id is not None:
         return table.find(settings.id, "id")[0]
     likely = _likely_id_columns(table, settings)
     if len(likely) == 1:
         return likely[0]
-    query = "SELECT count(DISTINCT trim(c{0})) FROM t WHERE trim(c{0}) IN (SELECT unnest(?::VARCHAR[]))"
-    hits = {column: table.count(query.format(column), list(mentioned)) for column in likely}
+    ids = {node_id.removesuffix(".0") for node_id in mentioned()}
+    spellings = ids | {f"{node_id}.0" for node_id in ids}
+    hits = {column: len(spellings.intersection(table.text(column))) for column in likely}
     most_hits = max(hits.values())
     if most_hits == 0:
         return likely[0]

@@ -49,6 +49,11 @@ class NumberReader:
         self._read: dict[int, Numbers] = {}
         self._head_marks: dict[int, Mark | None] = {}
 
+    def forget(self) -> None:
+        """Call this when cells have changed."""
+        self._cast.clear()
+        self._read.clear()
+
     def read(self, column: int) -> Numbers:
         if column not in self._read:
             self._read[column] = self._read_column(column)

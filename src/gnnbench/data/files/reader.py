@@ -1,5 +1,7 @@
 """The entry point of `dataset=files`."""
 
+from collections.abc import Mapping
+
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.files.assembly import assemble
 from gnnbench.data.files.encoding import Encoding
@@ -8,13 +10,20 @@ from gnnbench.data.files.request import Request
 from gnnbench.data.settings import FileSettings, Needs
 
 
-def read_files(settings: FileSettings, *, needs: Needs | None = None, encoding: Encoding | None = None) -> Dataset:
+def read_files(
+    settings: FileSettings,
+    *,
+    needs: Needs | None = None,
+    encoding: Encoding | None = None,
+    frames: Mapping[str, object] | None = None,
+) -> Dataset:
     """Read a user's files.
 
     `needs` says which table holds the target; without it, the settings decide. With the `encoding` of an earlier
-    data set, features and classes come out as they did there, and the target may be absent.
+    data set, features and classes come out as they did there, and the target may be absent. `frames` stand in
+    for the files of their keys.
     """
-    request = Request(settings, needs or _implied_needs(settings), encoding or {})
+    request = Request(settings, needs or _implied_needs(settings), encoding or {}, frames or {})
     return assemble(request) if settings.smiles is None else read_molecules(request)
 
 

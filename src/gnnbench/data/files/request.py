@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from gnnbench.data.files.encoding import Encoding
-from gnnbench.data.settings import FileSettings, Needs
+from gnnbench.data.settings import IN_MEMORY, FileSettings, Needs
 from gnnbench.errors import UserError
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 @dataclass(frozen=True)
@@ -15,12 +18,21 @@ class Request:
     settings: FileSettings
     needs: Needs
     saved: Encoding  # that of the training files; empty when it is to be fitted
-    frames: Mapping[str, object] = field(default_factory=dict)  # data frames or a NetworkX graph, in place of files
+    frames: Mapping[str, Any] = field(default_factory=dict)  # data frames or a NetworkX graph, in place of files
 
     def __post_init__(self) -> None:
+        self._check_frames()
         self._check_settings_fit_task()
         if self.needs.labels_on is not None and not self.saved:
             self._check_target()
+
+    def _check_frames(self) -> None:
+        for key, name in self.settings.given.items():
+            if name == IN_MEMORY and key not in self.frames:
+                raise UserError(
+                    f"dataset.{key} came from Python, and a run folder does not hold it. "
+                    f"Pass it again, as in run.predict({key}=...), or name a file with dataset.{key}=FILE."
+                )
 
     def _check_settings_fit_task(self) -> None:
         settings = self.settings
@@ -36,6 +48,10 @@ class Request:
             raise UserError("dataset.graphs holds the labels of whole graphs, so it needs task=graph.")
         if settings.time is not None and not needs.series and not self.saved:
             raise UserError("dataset.time describes dataset.series, so it needs task=forecast.")
+        for key in settings.sheets or {}:
+            is_workbook = key in settings.paths and settings.paths[key].suffix.lower() in WORKBOOK_SUFFIXES
+            if not is_workbook and not self.saved:
+                raise UserError(f"dataset.sheets names a sheet for {key}, but dataset.{key} is no workbook.")
         if settings.split is not None and needs.labels_on is None:
             raise UserError(f"task={needs.task_name} makes its own split, so it cannot take dataset.split.")
 

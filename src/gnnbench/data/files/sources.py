@@ -1,16 +1,18 @@
 """The files opened, and every row in them tied to its nodes."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gnnbench.data.files import graph_sets
-from gnnbench.data.files.edges import end_columns, open_edges
+from gnnbench.data.files.edges import open_edges
+from gnnbench.data.files.ends import end_columns
 from gnnbench.data.files.feature_matrix import FeatureMatrix
 from gnnbench.data.files.graph_files import GraphFile, read_graph
 from gnnbench.data.files.long_tables import is_json, looks_long, read_json
+from gnnbench.data.files.matrices import is_matrix_market
 from gnnbench.data.files.nodes import NodeIndex, first_repeat, id_column, refuse_blanks, refuse_totals, unique_ids
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.table import Table
@@ -76,7 +78,8 @@ class Sources:
 def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
     """Open the files. The nodes are the columns of the series, or the rows of the node table, or what edges name."""
     settings = request.settings
-    graph_file = read_graph(request) if settings.graph is not None else None
+    has_graph_file = settings.graph is not None and not is_matrix_market(settings.paths.get("graph"))
+    graph_file = read_graph(request) if has_graph_file else None
     id_columns = _open_node_tables(request, graph_file, series_nodes)
     main = next(iter(id_columns.values()), None)
     is_set_of_graphs = settings.graph_id is not None
@@ -93,24 +96,25 @@ def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
 
     listing = None  # the table whose rows are the nodes, in order
     if series_nodes is not None:
-        origin = f"the columns of {settings.paths['series']}"
-        index = NodeIndex(np.array(series_nodes, dtype=object), origin, settings.unknown_nodes, UNKNOWN_NODE_ADVICE)
+        origin = f"the nodes of {settings.given['series']}"
+        index = _node_index(np.array(series_nodes, dtype=object), origin, request)
     elif main is not None:
         listing = main.table
         origin = f"{listing.file}, column '{main.name}'"
-        index = NodeIndex(ids_of_tables[0], origin, settings.unknown_nodes, UNKNOWN_NODE_ADVICE)
+        index = _node_index(ids_of_tables[0], origin, request)
         log.info("%s: the node ids are in '%s'", listing.name, main.name)
     else:
-        index = NodeIndex(np.empty(0, object), str(settings.paths["edges"]), "add")
+        index = replace(_node_index(np.empty(0, object), "the edges", request), unknown="add")
 
     if graph_file is not None:
         edges = graph_file.edges
         columns = [0, 1]
     else:
         # Ids that carry their graph would not be recognised in the first row of the edges.
-        edges = open_edges(settings, NodeIndex(index.ids[:0], "") if ids_are_per_graph else index)
+        recognisable = NodeIndex(index.ids[:0], "") if ids_are_per_graph else index
+        edges = open_edges(request, recognisable)
         _reserve_graph_id(edges, settings)
-        columns = end_columns(edges, request)
+        columns = end_columns(edges, recognisable, request)
     end_names = [edges.names[column] for column in columns]
     log.info("%s: edges join '%s' and '%s'", edges.name, *end_names)
     use_as_ids(edges, columns)
@@ -137,7 +141,19 @@ def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
         node_ids, graph_of_node = graph_sets.unqualify(index.ids)
     elif is_set_of_graphs and main is not None:
         graph_of_node = _graph_of_node(main.table, len(index), settings)
+    if main is not None and main.table is listing and not ids_are_per_graph and not request.needs.is_format_1:
+        # With any spaces around them, so that predictions can be joined to the user's table.
+        node_ids = np.concatenate([listing.cells.typed(main.column), node_ids[listing.num_rows :]])
     return Sources(node_ids, edges, ends, end_names, about_nodes, graph_of_node, graph_file)
+
+
+def _node_index(ids: np.ndarray, origin: str, request: Request) -> NodeIndex:
+    settings = request.settings
+    if request.needs.is_format_1:
+        return NodeIndex(ids, origin, settings.unknown_nodes, UNKNOWN_NODE_ADVICE, takes_floats=False)
+    if settings.id_case == "ignore" and len({node_id.lower() for node_id in ids}) < len(ids):
+        raise UserError(f"With dataset.id_case=ignore, {origin} has an id twice. Keep one spelling, or use =keep.")
+    return NodeIndex(ids, origin, settings.unknown_nodes, UNKNOWN_NODE_ADVICE, settings.id_case or "ask")
 
 
 def _open_node_tables(
@@ -149,12 +165,15 @@ def _open_node_tables(
     if settings.nodes is not None:
         table = open_table("nodes", request)
         _reserve_graph_id(table, settings)
-        if graph_file is not None:
-            mentioned = graph_file.nodes.text(0)[:SAMPLED_IDS].tolist()
-        elif series_nodes is not None:
-            mentioned = series_nodes
-        else:
-            mentioned = first_cells(settings.paths["edges"], "dataset.edges")
+
+        def mentioned() -> list[str]:
+            if graph_file is not None:
+                return graph_file.nodes.text(0)[:SAMPLED_IDS].tolist()
+            if series_nodes is not None:
+                return series_nodes
+            is_edge_table = settings.edges is not None and not is_matrix_market(settings.paths.get("edges"))
+            return first_cells("edges", request) if is_edge_table else []
+
         id_columns["nodes"] = IdColumn(table, id_column(table, settings, mentioned))
     if graph_file is not None:
         _reserve_graph_id(graph_file.nodes, settings)
@@ -178,8 +197,8 @@ def _graph_of_node(nodes: Table, num_nodes: int, settings: FileSettings) -> np.n
 
 def _open_features(request: Request, main: IdColumn | None) -> IdColumn:
     settings = request.settings
-    path = settings.paths["features"]
-    if is_json(path):
+    path = settings.paths.get("features")
+    if path is not None and is_json(path):
         return IdColumn(read_json(path), 0)
     table = open_table("features", request)
     _reserve_graph_id(table, settings)
@@ -191,7 +210,8 @@ def _open_features(request: Request, main: IdColumn | None) -> IdColumn:
 
 
 def _is_long(features: Table, id_column: int, request: Request) -> bool:
-    if is_json(request.settings.paths["features"]):
+    path = request.settings.paths.get("features")
+    if path is not None and is_json(path):
         return True
     saved = request.saved.get("node_features", {}).get("features")
     return looks_long(features, id_column) if saved is None else "vocabulary" in saved

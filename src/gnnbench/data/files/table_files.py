@@ -16,14 +16,13 @@ from gnnbench.data.files.cells import HEAD_ROWS, Cells, connect
 from gnnbench.data.files.conversions import decode, export_sheet
 from gnnbench.data.files.frames import frame_table
 from gnnbench.data.files.layout import Layout, read_layout
-from gnnbench.data.files.request import Request
+from gnnbench.data.files.request import WORKBOOK_SUFFIXES, Request
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.text_tables import literal, read_text_table
 from gnnbench.data.settings import FileKey, FileSettings
 from gnnbench.errors import UserError
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 GRAPH_SUFFIXES = (".graphml", ".gml", ".npz")
 MIN_COUNTING_HEADER = 4  # columns; a shorter first row 0, 1, 2 is as likely to be data
 
@@ -105,7 +104,7 @@ def first_cells(key: FileKey, request: Request) -> list[str]:
     return [cell for column in range(len(table.names)) for cell in table.cells.head(column)]
 
 
-def is_workbook(path: Path) -> bool:
+def _is_workbook(path: Path) -> bool:
     return path.suffix.lower() in WORKBOOK_SUFFIXES
 
 
@@ -113,13 +112,13 @@ def _as_utf8(read: Callable[[Path], Result], path: Path, key: str, settings: Fil
     """Call `read` on the file, or on a copy if it is a workbook or in another encoding."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "table.csv")
-        if is_workbook(path):
-            export_sheet(path, key, settings and settings.sheet_of(key), copy)
+        if _is_workbook(path):
+            export_sheet(path, key, settings.sheet_of(key) if settings else None, copy)
             return read(copy)
         try:
             return read(path)
         except UnicodeDecodeError:
-            decode(path, settings and settings.encoding, copy)
+            decode(path, settings.encoding if settings else None, copy)
             return read(copy)
 
 
@@ -133,7 +132,7 @@ def _check_file(path: Path, key: str) -> None:
     if suffix in GRAPH_SUFFIXES or suffix == ".mtx":
         raise UserError(f"{path} is a graph file. Give it as dataset.graph, not as {setting}.")
     limit = limits.PACKED_BYTES if suffix in (".gz", *PARQUET_SUFFIXES) else limits.TABLE_BYTES
-    limits.check_file(path, setting, limits.DOCUMENT_BYTES if is_workbook(path) else limit)
+    limits.check_file(path, setting, limits.DOCUMENT_BYTES if _is_workbook(path) else limit)
 
 
 def _parquet(path: Path, max_rows: int | None = None) -> Table:

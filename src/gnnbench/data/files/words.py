@@ -3,7 +3,7 @@
 import fnmatch
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "<na>", "?"}
 NUMBER_GAPS = GAPS | {"none", "-"}  # in a column of text these two are as likely to be values
@@ -17,9 +17,11 @@ ENDS = (
     ("from", "to"),
     ("from_id", "to_id"),
     ("src", "dst"),
+    ("src_id", "dst_id"),
     ("node1", "node2"),
     ("node_1", "node_2"),
     ("id1", "id2"),
+    ("id", "other_id"),  # as `predict` writes pairs
 )
 TIMES = ("date", "time", "datetime", "timestamp", "step", "day", "week", "month", "year")
 HEADINGS = {*IDS, *NAMES, *TIMES, "weight", *(word for pair in ENDS for word in pair)}
@@ -51,6 +53,16 @@ def is_id_name(name: str) -> bool:
     """Return whether a column name is like `id`, `new_id`, `id_2` or `userId`."""
     pattern = r"(.*[_.-])?(id|uuid)[_.-]?\d*|nodeid|node"
     return bool(re.fullmatch(pattern, fold(name)) or re.search(r"[a-z]I[dD]$", name))
+
+
+def lookalike_code(word: str, values: Iterable[str]) -> str | None:
+    """Return a value that is a code of the same shape as `word`: EU for NA, or Cl for Na."""
+
+    def shape(text: str) -> list[tuple[bool, bool]]:
+        return [(letter.isupper(), letter.islower()) for letter in text]
+
+    others = (value for value in values if len(value) == len(word) and value.lower() not in (*GAPS, "no", "ok"))
+    return next((value for value in others if shape(value) == shape(word)), None)
 
 
 def first_few(names: Sequence[str], most: int = 6) -> str:
