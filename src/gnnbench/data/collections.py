@@ -1,15 +1,14 @@
 """Public sets of graphs: TU's, MoleculeNet's, and scikit-learn's digits."""
 
-import importlib.util
 from dataclasses import replace
 
 import numpy as np
 from torch_geometric.datasets import MoleculeNet, TUDataset
 
 from gnnbench.data.dataset import Dataset, Labels
+from gnnbench.data.files.smiles import require_rdkit
 from gnnbench.data.pyg import from_pyg
 from gnnbench.data.settings import DigitSettings, MoleculeSettings, TUSettings
-from gnnbench.errors import UserError
 
 DIGIT_SIDE = 8  # in pixels
 
@@ -30,12 +29,12 @@ def tu(settings: TUSettings, root: str) -> Dataset:
 
 def molecules(settings: MoleculeSettings, root: str) -> Dataset:
     """Read a set of MoleculeNet. One-hot features take the place of PyG's codes for atoms and bonds."""
-    if importlib.util.find_spec("rdkit") is None:
-        raise UserError(f"{settings.name} needs RDKit to read its molecules: pip install rdkit")
+    require_rdkit(settings.name)
     data = from_pyg(MoleculeNet(root, settings.name))
     atoms = _one_hot(data.node_attrs["x"])
     bonds = _one_hot(data.edge_attrs["edge_attr"])
-    return replace(data, x=atoms, edge_attr=bonds, node_attrs={}, edge_attrs={})
+    smiles = data.graph_attrs["smiles"].astype(object)
+    return replace(data, x=atoms, edge_attr=bonds, smiles=smiles, node_attrs={}, edge_attrs={})
 
 
 def _one_hot(codes: np.ndarray) -> np.ndarray:

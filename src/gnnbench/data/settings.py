@@ -98,6 +98,7 @@ class FileSettings(DataSettings):
     no_header: FileKey | list[FileKey] | None = None  # files whose first row is data, such as [edges]
     unknown_nodes: Literal["add", "drop"] | None = None  # by default an unknown id is an error
     repeated_edges: Literal["sum", "first"] | None = None  # by default rows that repeat an edge must agree
+    invalid_smiles: Literal["drop"] | None = None  # by default a row that holds no molecule is an error
 
     @model_validator(mode="after")
     def _check_one_source_of_edges(self) -> Self:

@@ -1,11 +1,14 @@
 """Which items are copies of each other, and so must stay on one side of a split."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy.sparse as sp
 from numpy import ndarray
 
 from gnnbench.data.dataset import Dataset, Features, Labels
 from gnnbench.data.edges import pair_keys
+from gnnbench.data.files.molecule_graphs import NUM_ATOM_COLUMNS
 from gnnbench.tasks.dividing import MIN_DISTINCT_ITEMS
 
 ROUNDS = 4  # of colour refinement
@@ -16,8 +19,15 @@ def copy_keys(data: Dataset, labels: Labels) -> ndarray | None:
     if labels.pairs is not None:  # the two ways of an edge count as copies, in a directed graph too
         return pair_keys(labels.pairs, data.num_nodes)
     if labels.level == "graph" and data.batch is not None:
-        return graph_hashes(data, data.batch, len(labels.y))
+        return graph_hashes(_molecules_alone(data), data.batch, len(labels.y))
     return None
+
+
+def _molecules_alone(data: Dataset) -> Dataset:
+    """Rows with the same molecule are copies whatever their further columns hold, such as a temperature."""
+    if data.smiles is None or data.x is None or not data.encoding.get("graph_features"):
+        return data
+    return replace(data, x=data.x[:, :NUM_ATOM_COLUMNS])
 
 
 def graph_of_labelled_nodes(data: Dataset, labels: Labels) -> ndarray | None:

@@ -17,6 +17,7 @@ from gnnbench.tasks.settings import (
     PerClassSettings,
     PublicSettings,
     RandomSettings,
+    ScaffoldSettings,
     SplitSettings,
 )
 from gnnbench.tasks.splits import Parts
@@ -39,6 +40,7 @@ class Items:
     y: ndarray | None = None
     graphs: ndarray | None = None  # [M]: each item's graph, where whole graphs are to be held out
     copy_keys: Callable[[], ndarray | None] = lambda: None  # [M], equal for copies
+    smiles: ndarray | None = None  # [M], where the items are molecules
     data: Dataset | None = None  # for a user's split, as is the next
     pairs: ndarray | None = None  # [2, M]: the ends of edges or links
 
@@ -51,6 +53,9 @@ def divide(items: Items, settings: SplitSettings, seed: int, own_split: Callable
     is_drawn = isinstance(settings, RandomSettings | PerClassSettings | KFoldSettings) and not is_given
     if is_given:
         parts = _completed(split(items.strata, items.given, seed), items, settings, seed)
+    elif isinstance(settings, ScaffoldSettings):  # copies share their scaffold, and so stay together
+        strata = _without_placeholders(items) if settings.safeguards else items.strata
+        parts = split(strata, items.smiles, seed)
     elif is_drawn and settings.safeguards and not isinstance(settings, PerClassSettings):
         parts = _draw_safely(lambda strata: split(strata, None, seed), _without_placeholders(items), items)
     elif is_drawn and settings.safeguards:

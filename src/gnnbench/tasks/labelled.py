@@ -34,6 +34,7 @@ class LabelledTask(Task):
             y=labels.y,
             graphs=graph_of_labelled_nodes(data, labels),
             copy_keys=lambda: copy_keys(data, labels),
+            smiles=_smiles(data) if level == "graph" else None,
             data=data,
             pairs=labels.pairs,
         )
@@ -54,6 +55,11 @@ class LabelledTask(Task):
             return Flags(width)
         scale = self.fitted.get_or_fit("target", lambda: moments(self.examples["train"].y))
         return Values(width, scale["mean"], scale["std"])
+
+
+def _smiles(data: Dataset) -> np.ndarray | None:
+    """PyG's molecules, such as those of `from_smiles`, carry their SMILES as an attribute."""
+    return data.graph_attrs.get("smiles") if data.smiles is None else data.smiles
 
 
 def _labels_on(level: Level, data: Dataset) -> Labels:

@@ -184,3 +184,7 @@ class KFoldSettings(SplitSettings):
 
     folds: Annotated[int, Field(ge=2)] = 10
     val: Positive = 0.1  # the share of what is outside the fold
+
+
+class ScaffoldSettings(RandomSettings):
+    target = "gnnbench.tasks.scaffolds.scaffold"

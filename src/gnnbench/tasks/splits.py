@@ -43,9 +43,7 @@ def public(strata: ndarray, given: ndarray | None, seed: int, settings: SplitSet
 
 def random(strata: ndarray, given: ndarray | None, seed: int, settings: RandomSettings) -> Parts:
     """Stratified shares. With no `train` share, training takes the rest."""
-    val, test = _shares(settings)
-    if val + test + (settings.train or 0) > 1 + ROUNDING:
-        raise UserError(f"split.train={settings.train}, split.val={val} and split.test={test} add up to more than 1.")
+    val, test = checked_shares(settings)
     return stratified(strata, seed, val, test, settings.train)
 
 
@@ -97,6 +95,14 @@ def stratified(strata: ndarray, seed: int, val: float, test: float, train: float
     test_start = val_start + num_val
     train_end = val_start if train is None else min(round(train * len(order)), val_start)
     return np.sort(order[:train_end]), np.sort(order[val_start:test_start]), np.sort(order[test_start:])
+
+
+def checked_shares(settings: RandomSettings) -> tuple[float, float]:
+    """The shares for validation and testing, which must leave room for the one for training."""
+    val, test = _shares(settings)
+    if val + test + (settings.train or 0) > 1 + ROUNDING:
+        raise UserError(f"split.train={settings.train}, split.val={val} and split.test={test} add up to more than 1.")
+    return val, test
 
 
 def _shares(settings: SharesSettings) -> tuple[float, float]:

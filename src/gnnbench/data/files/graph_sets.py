@@ -6,6 +6,7 @@ import numpy as np
 
 from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.data.files.encoding import Encoding, TargetEncoding
+from gnnbench.data.files.graph_features import add_graph_features
 from gnnbench.data.files.labels import labels_in_rows, read_labels
 from gnnbench.data.files.merging import rows_differ
 from gnnbench.data.files.nodes import NodeIndex, refuse_blanks, unique_ids
@@ -51,7 +52,13 @@ def group(graph_of_node: np.ndarray, edges: Table, ends: np.ndarray) -> tuple[np
 
 def with_graph_features(data: Dataset, table: Table, request: Request, encoding: Encoding) -> Dataset:
     """Give each node the further columns of its graph's row in `table`, and add to `encoding` how they were read."""
-    return data
+    if request.needs.is_format_1:
+        left_out = [table.names[column] for column in table.unused_columns]
+        if left_out:
+            log.info("%s: left out (as when this job was made): %s", table.name, first_few(left_out))
+        return data
+    assert data.graph_ids is not None
+    return add_graph_features(data, table, _graph_of_row(table, data.graph_ids, request), request, encoding)
 
 
 def graph_labels(
@@ -61,24 +68,30 @@ def graph_labels(
     if request.settings.graphs is not None:
         table = open_table("graphs", request)
         labels, target = _from_graph_rows(table, graph_ids, request)
+    elif request.saved.get("graph_features"):
+        names = first_few([column["name"] for column in request.saved["graph_features"]])
+        raise UserError(f"The model was trained with features from dataset.graphs ({names}). Give that file too.")
     else:
         table = nodes or Table.of("the graphs", {"": graph_ids[batch]})
         labels, target = _from_node_rows(table, batch[: table.num_rows], graph_ids, request)
     return labels, target, table
 
 
-def _from_graph_rows(table: Table, graph_ids: np.ndarray, request: Request) -> tuple[Labels, TargetEncoding]:
+def _graph_of_row(table: Table, graph_ids: np.ndarray, request: Request) -> np.ndarray:
+    """Return the graph that each row of the table of graphs is about."""
     id_column = table.get(str(request.settings.graph_id), *IDS) or 0
     table.used.add(id_column)
     unique_ids(table, id_column, "graph_id")
-    index = NodeIndex(graph_ids, "the graphs that have nodes", advice=" For new graphs, give dataset.graphs=null.")
-    graph_of_row = index.locate(table, [id_column])[0]
+    table_of_new_graphs = "FILE with their rows" if request.saved.get("graph_features") else "null"
+    advice = f" For new graphs, give dataset.graphs={table_of_new_graphs}."
+    return NodeIndex(graph_ids, "the graphs that have nodes", advice=advice).locate(table, [id_column])[0]
+
+
+def _from_graph_rows(table: Table, graph_ids: np.ndarray, request: Request) -> tuple[Labels, TargetEncoding]:
+    graph_of_row = _graph_of_row(table, graph_ids, request)
     row_of_graph = np.full(len(graph_ids), -1)
     row_of_graph[graph_of_row] = np.arange(table.num_rows)
     labels, target = read_labels(table, "graph", request)
-    left_out = [table.names[column] for column in table.unused_columns]
-    if left_out:
-        log.info("%s: left out (whole graphs have no features): %s", table.name, first_few(left_out))
     return labels_in_rows(labels, row_of_graph), target
 
 
