@@ -53,6 +53,8 @@ def overrides_for(name):
         return ["task=forecast", "split=time"]
     if name == "split/public":
         return ["dataset=cora", "split=public"]
+    if name == "split/scaffold":
+        return ["dataset=esol", "split=scaffold"]
     return [f"task={option}"] if group == "model/for_task" else [f"{group}={option}"]
 
 
