@@ -2,11 +2,10 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-
-from numpy.typing import ArrayLike
+from typing import Any
 
 from gnnbench.config.compose import Composer
 from gnnbench.config.job import JobConfig
@@ -14,6 +13,11 @@ from gnnbench.config.overrides import is_about_hydra, key_of
 from gnnbench.config.resolve import with_changes
 from gnnbench.config.search import ConfigSearch
 from gnnbench.data.dataset import Dataset
+from gnnbench.data.files import read_pairs
+from gnnbench.data.files.frames import is_frame
+from gnnbench.data.settings import FileSettings
+from gnnbench.jobs import build
+from gnnbench.notebook.inputs import Inputs, dataset_overrides, gather, implied_task
 from gnnbench.errors import UserError
 from gnnbench.jobs.attempt import DataReader
 from gnnbench.jobs.build import DataCache, as_dataset
@@ -34,17 +38,21 @@ from gnnbench.tasks.settings import task_for
 
 CHANGEABLE_AFTER_TRAINING = "dataset.", "device", "data_dir", "mirror", "loader.batch_size"
 
+Frames = Mapping[str, Any]
 PathLike = str | os.PathLike[str]
 
 
 class Run:
-    """A finished job. Where a method takes `data`, that is a PyG `Data`, or a list or data set of them."""
+    """A finished job. Its methods take new data as `train` does; tables that are not given stay those of training."""
 
-    def __init__(self, job: JobFolder, config: JobConfig, data: Dataset | None, trust: bool) -> None:
+    def __init__(
+        self, job: JobFolder, config: JobConfig, data: Dataset | None, trust: bool, frames: Frames | None = None
+    ) -> None:
         self._job = job
         self._config = config
         self._data = data
         self._trust = trust
+        self._frames = frames or {}
 
     @property
     def folder(self) -> Path:
@@ -60,38 +68,79 @@ class Run:
         self,
         data: object = None,
         *,
-        pairs: ArrayLike | None = None,
+        pairs: Any = None,
         top: int = 10,
         examples: bool = False,
         seed: int | None = None,
-    ) -> Columns:
-        """The columns that the `predict` command writes, as NumPy arrays. `pairs` is [2, P] node positions."""
-        return prediction_table(self.trained(data, seed), Request(pairs, top, examples))
+        **tables: object,
+    ) -> Any:
+        """The table that the `predict` command writes: a frame if the data came in frames, or else NumPy arrays.
+
+        `pairs` is a frame of pairs of ids, or [2, P] node positions.
+        """
+        trained = self.trained(data, seed, **tables)
+        positions = read_pairs(pairs, trained.data) if is_frame(pairs) else pairs
+        return self._as_given(prediction_table(trained, Request(positions, top, examples)), trained)
 
     @callers_state_kept()
-    def embeddings(self, data: object = None, *, seed: int | None = None) -> Columns:
-        return embeddings(self.trained(data, seed))
+    def embeddings(self, data: object = None, *, seed: int | None = None, **tables: object) -> Any:
+        trained = self.trained(data, seed, **tables)
+        return self._as_given(embeddings(trained), trained)
 
-    def trained(self, data: object = None, seed: int | None = None) -> Trained:
-        dataset = self._data if data is None else as_dataset(data, self._config.format)
-        check_allowed(self._config.changed(mirror=None), self._trust)  # only the caller can have set a mirror
+    def trained(self, data: object = None, seed: int | None = None, **tables: object) -> Trained:
+        config = self._config
+        inputs = gather(data, tables, holds_molecules=getattr(config.dataset, "smiles", None) is not None)
+        if inputs and not isinstance(config.dataset, FileSettings):
+            raise UserError("This model was not trained on tables, so it cannot take any. Give it PyG data.")
+        if inputs:
+            config = with_changes(config, inputs.overrides, CHANGEABLE_AFTER_TRAINING)
+            dataset = None
+        else:
+            dataset = self._data if data is None else as_dataset(data, config.format)
+        frames = {key: frame for key, frame in {**self._frames, **inputs.frames}.items() if key not in inputs.paths}
+        check_allowed(config.changed(mirror=None), self._trust)  # only the caller can have set a mirror
         with no_unpickling_unless(self._trust):
-            return Trained(self._job, self._config, dataset, seed)
+            return Trained(self._job, config, dataset, seed, frames if inputs or data is None else {})
+
+    def _as_given(self, columns: Columns, trained: Trained) -> Any:
+        if not trained.frames:
+            return columns
+        from gnnbench.notebook.outputs import as_given  # which imports Narwhals
+
+        return as_given(columns, trained, trained.frames, self._frames)
 
 
 @callers_state_kept()
-def train(data: object, *overrides: str, config_dirs: Sequence[PathLike] = ()) -> Run:
-    """Train in this process. `overrides` are those of the command line; with `data=None` they name the data set."""
-    dataset = None if data is None else as_dataset(data, FORMAT)
+def train(
+    data: object = None, *overrides: str, target: object = None, config_dirs: Sequence[PathLike] = (), **tables: object
+) -> Run:
+    """Train in this process, on PyG data, a NetworkX graph, or `tables` such as `nodes=` and `edges=`.
+
+    `overrides` are those of the command line. With no data, they name the data set.
+    """
+    if isinstance(data, str):
+        data, overrides = None, (data, *overrides)
+    inputs = gather(data, tables, holds_molecules="dataset.smiles" in map(key_of, overrides))
+    if target is not None and not inputs:
+        raise UserError("target= names a column of a frame or an attribute of a NetworkX graph, and there is none.")
     composer = Composer(ConfigSearch(tuple(map(Path, config_dirs))))
-    config = _config_for(dataset, overrides, composer)
+    if inputs:
+        config = _config_for_tables(inputs, target, overrides, composer)
+        with notes_printed():
+            dataset: Dataset | None = build.dataset(config, frames=inputs.frames)
+    else:
+        dataset = None if data is None else as_dataset(data, FORMAT)
+        config = _config_for(dataset, overrides, composer)
+    if config.tune:
+        raise UserError("train() makes one job. Run a search from the command line.")
+
     read_data = DataCache() if dataset is None else lambda config: dataset
     job = _plan(config, overrides, composer, read_data)
     with locked(job.path):
         failures = finish(runs_left([job]), partial(in_this_process, read_data=read_data), _note_printer())
     if failures:
         raise UserError(failures[job])
-    return Run(job, config, dataset, trust=True)
+    return Run(job, config, dataset, trust=True, frames=inputs.frames)
 
 
 @callers_state_kept()
@@ -107,13 +156,20 @@ def load(folder: PathLike, *overrides: str, trust: bool = False) -> Run:
 
 def _config_for(data: Dataset | None, overrides: Sequence[str], composer: Composer) -> JobConfig:
     if data is None:
-        config = composer.compose(overrides)
-    else:
-        config = composer.compose([*_implied_by(data, overrides, composer), *overrides])
-        if config.names.dataset != "memory":
-            raise UserError("Give either the data or dataset=NAME, not both.")
-    if config.tune:
-        raise UserError("train() makes one job. Run a search from the command line.")
+        return composer.compose(overrides)
+    config = composer.compose([*_implied_by(data, overrides, composer), *overrides])
+    if config.names.dataset != "memory":
+        raise UserError("Give either the data or dataset=NAME, not both.")
+    return config
+
+
+def _config_for_tables(inputs: Inputs, target: object, overrides: Sequence[str], composer: Composer) -> JobConfig:
+    arguments = [*dataset_overrides(inputs, target, overrides), *overrides]
+    if "task" not in map(key_of, overrides) and not composer.chooses_task(arguments):
+        arguments.insert(0, f"task={implied_task(inputs, arguments)}")
+    config = composer.compose(arguments)
+    if not isinstance(config.dataset, FileSettings):
+        raise UserError("Give either the data or dataset=NAME, not both.")
     return config
 
 

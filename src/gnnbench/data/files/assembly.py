@@ -36,6 +36,8 @@ def assemble(request: Request) -> Dataset:
         encoding["series"] = series.encoding
 
     sources = open_sources(request, encoding["series"]["nodes"] if series is not None else None)
+    if sources.id_name is not None:
+        encoding["id"] = sources.id_name
     tables.append(sources.edges)
     tables += [rows.table for rows in sources.about_nodes.values()]
 

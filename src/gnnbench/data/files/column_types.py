@@ -31,8 +31,13 @@ CELLS_JUDGED = 2000
 Outcome = ColumnEncoding | str  # or the reason for leaving the column out
 
 
-def fit_columns(table: Table, request: Request, dense: bool = False) -> list[ColumnEncoding]:
-    """Choose the features among the columns that have no other role, and log the choice."""
+def fit_columns(
+    table: Table, request: Request, dense: bool = False, repeats_rows: bool = False
+) -> list[ColumnEncoding]:
+    """Choose the features among the columns that have no other role, and log the choice.
+
+    `dense` features cannot be wide. `repeats_rows` says that a row's features go to many nodes.
+    """
     settings = request.settings
     ignored = set(table.match(settings.ignored_columns))
     stated_types = _stated_types(table, request)
@@ -68,6 +73,8 @@ def fit_columns(table: Table, request: Request, dense: bool = False) -> list[Col
             outcome = _fit_as_in_format_1(table, column, is_asked_for)
         else:
             outcome = _fit(table, column, request, is_asked_for, max_width)
+        if repeats_rows and not is_asked_for and not isinstance(outcome, str) and outcome["type"] == "text":
+            outcome = "text that every node would repeat, unless in dataset.text"
         if isinstance(outcome, str):
             report[f"left out ({outcome})"].append(name)
         else:

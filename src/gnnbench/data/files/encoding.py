@@ -50,5 +50,6 @@ class Encoding(TypedDict, total=False):
     edge_features: list[ColumnEncoding]
     graph_features: list[ColumnEncoding]  # from the table of graphs
     weight: str | None  # the column of edge weights
+    id: str  # the column of ids in the table of nodes or molecules
     ends: list[str]  # the columns of sources and destinations
     left_out: list[str]  # columns that the trained model does not use, so that new files need not have them

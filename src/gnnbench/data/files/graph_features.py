@@ -7,7 +7,8 @@ import numpy as np
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.files import limits
-from gnnbench.data.files.columns import encode_columns, fit_columns
+from gnnbench.data.files.columns import encode_columns
+from gnnbench.data.files.column_types import fit_columns
 from gnnbench.data.files.encoding import ColumnEncoding, Encoding
 from gnnbench.data.files.feature_matrix import FeatureMatrix, side_by_side
 from gnnbench.data.files.request import Request
@@ -62,17 +63,7 @@ def _fit(table: Table, request: Request) -> list[ColumnEncoding]:
         log.info("%s: left out (row numbers, unless in dataset.numbers): %s", table.name, names)
     table.used.update(row_numbers)
 
-    encodings = []
-    texts = []
-    for encoding in fit_columns(table, request):
-        if encoding["type"] == "text" and table.get(encoding["name"]) not in asked_for:
-            texts.append(encoding["name"])
-        else:
-            encodings.append(encoding)
-    if texts:
-        message = "%s: left out after all (text that every node would repeat, unless in dataset.text): %s"
-        log.info(message, table.name, first_few(texts))
-    return encodings
+    return fit_columns(table, request, repeats_rows=True)
 
 
 def _numbers_rows(table: Table, column: int) -> bool:

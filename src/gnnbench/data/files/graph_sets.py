@@ -28,7 +28,7 @@ def qualify(table: Table, columns: list[int], settings: FileSettings) -> None:
     for column in (graph_column, *columns):
         refuse_blanks(table, column, table.text(column))
     for column in columns:
-        table.rows(f"UPDATE t SET c{column} = trim(c{column}) || ? || trim(c{graph_column})", JOINT)
+        table.cells.rewrite(column, f"trim(c{column}) || ? || trim(c{graph_column})", JOINT)
 
 
 def unqualify(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -47,7 +47,7 @@ def read_molecules(request: Request) -> Dataset:
     log.info(message, table.name, table.names[smiles_column], table.names[id_column])
 
     # The molecules take longest, so the labels and the settings are checked first.
-    encoding: Encoding = {}
+    encoding: Encoding = {"id": table.names[id_column]}
     labels, encoding["target"] = read_labels(table, "graph", request)
     if not request.saved:
         check_names([table], [], settings)

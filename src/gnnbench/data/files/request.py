@@ -48,6 +48,8 @@ class Request:
             raise UserError("dataset.graphs holds the labels of whole graphs, so it needs task=graph.")
         if settings.time is not None and not needs.series and not self.saved:
             raise UserError("dataset.time describes dataset.series, so it needs task=forecast.")
+        if settings.invalid_smiles is not None and settings.smiles is None:
+            raise UserError("dataset.invalid_smiles is for a table of molecules, so it needs dataset.smiles.")
         for key in settings.sheets or {}:
             is_workbook = key in settings.paths and settings.paths[key].suffix.lower() in WORKBOOK_SUFFIXES
             if not is_workbook and not self.saved:

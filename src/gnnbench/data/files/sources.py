@@ -59,6 +59,7 @@ class Sources:
     about_nodes: dict[str, NodeRows]  # by the key of the file
     graph_of_node: np.ndarray | None  # object [N]: the ids of the graphs
     graph_file: GraphFile | None
+    id_name: str | None  # of the column of ids in the main table of nodes
 
     @property
     def num_nodes(self) -> int:
@@ -144,7 +145,8 @@ def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
     if main is not None and main.table is listing and not ids_are_per_graph and not request.needs.is_format_1:
         # With any spaces around them, so that predictions can be joined to the user's table.
         node_ids = np.concatenate([listing.cells.typed(main.column), node_ids[listing.num_rows :]])
-    return Sources(node_ids, edges, ends, end_names, about_nodes, graph_of_node, graph_file)
+    id_name = None if main is None else main.name
+    return Sources(node_ids, edges, ends, end_names, about_nodes, graph_of_node, graph_file, id_name)
 
 
 def _node_index(ids: np.ndarray, origin: str, request: Request) -> NodeIndex:

@@ -11,6 +11,7 @@ from pathlib import Path
 import duckdb
 
 from gnnbench.data.files.cells import Cells, connect
+from gnnbench.data.files.date_formats import sounds_like_dates
 from gnnbench.data.files.layout import COMMENT_MARKS, Layout, open_text, read_layout
 from gnnbench.data.files.number_formats import first_proven_mark
 from gnnbench.data.files.table import Table
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 QUOTED_CHARACTERS = 40  # of a line from the file, in a message
 LARGE_BYTES = 10**7  # from here on, it pays to load measurements as numbers and forget their spelling
 PLAIN_NUMBERS = re.compile(r"(-?\d+(\.\d+)?([eE][-+]?\d+)?\n|\n)*")
+LONG_WHOLE_PART = re.compile(r"(?<![.\d])\d{8}")
 FRACTION = re.compile(r"\.\d*[1-9]")
 
 
@@ -79,6 +81,8 @@ def _measurements(layout: Layout, names: list[str], is_headed: bool, named: Coll
         if column < 2 or name in with_role or fold(name) in HEADINGS - {"weight"} or is_id_name(name):
             continue
         text = "\n".join(cells) + "\n"
+        if sounds_like_dates(name) or LONG_WHOLE_PART.search(text):  # times need more digits than a float has
+            continue
         if FRACTION.search(text) and first_proven_mark(cells) == "point" and PLAIN_NUMBERS.fullmatch(text):
             found.add(column)
     return found
