@@ -106,16 +106,6 @@ def test_new_files_go_through_the_saved_preprocessing(train, predict):
     assert 0 <= after.pop("new") <= 1 and after == pytest.approx(before, abs=1e-5)
 
 
-def test_a_model_of_ids_refuses_other_nodes(train, cli):
-    rows = [(row["id"], row["topic"]) for row in read(EXAMPLES / "nodes.csv")]
-    write("a.csv", [("id", "topic"), *rows])
-    write("b.csv", [("id", "topic"), *rows[::-1]])
-    code, output = cli(
-        "predict", train(*FILES, "dataset.nodes=a.csv", "dataset.target=topic").path, "dataset.nodes=b.csv"
-    )
-    assert code == 1 and "same nodes in the same order" in output
-
-
 @pytest.mark.parametrize("head", ["dot", "mlp"])
 def test_the_top_new_links_are_new_and_the_best(train, predict, head):
     job = train(*FILES, "task=link", f"task.head={head}")

@@ -33,7 +33,7 @@ def main(arguments: list[str]) -> None:
         from gnnbench.data.files import read_pairs
         from gnnbench.predict.embeddings import embeddings, write_projector
         from gnnbench.predict.request import Request
-        from gnnbench.predict.table import prediction_table
+        from gnnbench.predict.table import table_and_score
         from gnnbench.predict.writing import check_name, write_table
 
     trained = api.load(job.path, *args.overrides, trust=args.trust).trained(seed=args.seed)
@@ -41,10 +41,12 @@ def main(arguments: list[str]) -> None:
         check_name(out)
     check_outputs([args.out, args.embeddings], find_jobs(args.folder), [trained.config.as_tree()], [args.pairs])
     states = embeddings(trained) if args.embeddings else None
-    pairs = read_pairs(args.pairs, trained.data) if args.pairs else None
-    columns = prediction_table(trained, Request(pairs, args.top, args.examples))
+    pairs = read_pairs(args.pairs, trained.given) if args.pairs else None
+    columns, score = table_and_score(trained, Request(pairs, args.top, args.examples))
     write_table(columns, args.out)
     print(f"Wrote {len(columns['id']):,} rows to {args.out}")
+    if score:
+        print(score)
     if states is not None:
         write_table(states, args.embeddings)
         print(f"Wrote the embeddings to {args.embeddings}")

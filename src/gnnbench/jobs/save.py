@@ -6,10 +6,12 @@ import numpy as np
 from numpy import ndarray
 
 from gnnbench.data.dataset import Dataset, fingerprint, node_fingerprint
+from gnnbench.jobs.roster import roster_of, write_roster
 from gnnbench.methods.method import History
 from gnnbench.runs.files import write_json
 from gnnbench.runs.folder import RunFolder
 from gnnbench.runs.records import RunRecord, Scores
+from gnnbench.tasks.ranges import stored_ranges
 from gnnbench.tasks.targets import Classes
 from gnnbench.tasks.task import Task
 
@@ -24,7 +26,9 @@ def save_run(folder: RunFolder, data: Dataset, task: Task, history: History, out
         "labels": None if labels is None else [labels.level, labels.kind, labels.names],
         "default_ids": task.data.encoding.get("default_ids", False),
         "nodes": node_fingerprint(data),
+        "ranges": stored_ranges(data),
     }
+    write_roster(folder.path, roster_of(data, task))
     write_json(folder.path / "fitted.json", task.fitted.values | {"data": about_data})
     write_json(folder.path / "curves.json", history.curves)
     if labels and isinstance(task.target, Classes) and len(labels.names) <= MAX_CONFUSION_CLASSES:

@@ -15,10 +15,11 @@ from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
 from gnnbench.methods.method import History, Method, Progress
 from gnnbench.models.settings import LabelPropagationSettings
-from gnnbench.runs.files import damaged, read_json, write_json
+from gnnbench.runs.files import damaged
 from gnnbench.sizes import check_memory
 from gnnbench.tasks.targets import Classes, Flags
 from gnnbench.tasks.task import Task
+from gnnbench.transforms.ids import NEW, training_nodes
 
 MIN_PROBABILITY = 1e-6  # keeps the logits finite
 BYTES_PER_OUTPUT = 6 * 8  # a few arrays of [N, C] doubles
@@ -41,10 +42,6 @@ class LabelPropagation(Method):
         return self.outputs[items]
 
     def save(self, folder: Path) -> None:
-        data = self.task.data
-        has_unique_ids = data.node_ids is not None and data.batch is None
-        ids = None if data.node_ids is None or not has_unique_ids else data.node_ids[self.nodes].tolist()
-        write_json(folder / "labelled_nodes.json", {"ids": ids, "num_nodes": data.num_nodes})
         with replacing(folder / "weights.safetensors") as partial:
             partial.write_bytes(safetensors.numpy.save({"nodes": self.nodes, "y": np.ascontiguousarray(self.y)}))
 
@@ -53,8 +50,7 @@ class LabelPropagation(Method):
             saved = safetensors.numpy.load_file(folder / "weights.safetensors")
         except safetensors.SafetensorError as error:
             raise damaged(folder / "weights.safetensors") from error
-        about = read_json(folder / "labelled_nodes.json")
-        nodes = _find_again(saved["nodes"], about["ids"], about["num_nodes"], self.task.data)
+        nodes = _find_again(saved["nodes"], self.task.data)
         self.nodes = nodes[nodes >= 0]
         self.y = saved["y"][nodes >= 0]
         self.outputs = self._propagate()
@@ -108,14 +104,17 @@ def _normalized_adjacency(data: Dataset) -> sp.csr_array:
     return sp.csr_array(scale @ adjacency @ scale)
 
 
-def _find_again(nodes: ndarray, ids: list[str] | None, num_nodes_then: int, data: Dataset) -> ndarray:
-    """Where the training nodes are in this data, with -1 for any that is gone."""
-    if ids is None or data.node_ids is None:
-        if data.num_nodes != num_nodes_then:
-            raise UserError("Label propagation starts from the training nodes, so it needs the same nodes, or ids.")
-        return nodes
-    position = {node_id: node for node, node_id in enumerate(data.node_ids)}
-    found = np.array([position.get(node_id, -1) for node_id in ids])
-    if (found < 0).all():
-        raise UserError("Label propagation starts from the training nodes, and this data has none of their ids.")
-    return found
+def _find_again(nodes: ndarray, data: Dataset) -> ndarray:
+    """Where some nodes of the training data are in this data, with -1 for any that is gone."""
+    then = training_nodes(data)
+    known = np.flatnonzero(then.positions != NEW)
+    if len(known):
+        position_now = np.full(then.total, -1)
+        position_now[then.positions[known]] = known
+        found = position_now[nodes]
+        if (found >= 0).any():
+            return found
+    raise UserError(
+        "Label propagation starts from the training nodes, and finds none of them in this data. "
+        "It needs their ids, or else the same nodes in the same order."
+    )

@@ -19,6 +19,7 @@ from gnnbench.fast.shortcuts import add_shortcuts
 from gnnbench.machine import cores, keeping_freed_memory
 from gnnbench.methods import devices
 from gnnbench.methods.method import History, LinkScorer, Method, Progress
+from gnnbench.methods.node_tables import check_no_table_of_nodes
 from gnnbench.methods.pretrained import start_from
 from gnnbench.models.heads import PairDot
 from gnnbench.networks.adapter import NetworkOptions
@@ -104,7 +105,9 @@ class NetworkMethod(Method):
     def load(self, folder: Path) -> None:
         self.network = self.build_network()
         try:
-            self.network.load_state_dict(safetensors.torch.load_file(folder / "weights.safetensors"))
+            weights = safetensors.torch.load_file(folder / "weights.safetensors")
+            check_no_table_of_nodes(self.network, weights, self.task.data)
+            self.network.load_state_dict(weights)
         except (RuntimeError, safetensors.SafetensorError) as error:
             raise UserError(f"The weights in {folder} are damaged, or this data has other features: {error}") from error
         self.network.eval()

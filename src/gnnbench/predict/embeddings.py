@@ -18,7 +18,7 @@ def write_projector(trained: Trained, folder: Path) -> None:
 
     states = _states(trained)
     ids = _ids(trained)
-    labels = trained.data.labels
+    labels = trained.given.labels
     has_a_label_per_state = trained.config.task.labels_on in ("node", "graph")
     if labels and labels.kind == "classes" and has_a_label_per_state:
         classes = np.array([*labels.names, "none"])[labels.y]
@@ -30,11 +30,15 @@ def write_projector(trained: Trained, folder: Path) -> None:
 
 
 def _states(trained: Trained) -> ndarray:
-    return next(trained.methods(hold_out=False)).embeddings()
+    states = next(trained.methods(hold_out=False)).embeddings()
+    is_in_given_order = trained.config.task.labels_on == "graph" or not trained.is_new_data
+    return states if is_in_given_order else states[trained.node_of_row]
 
 
 def _ids(trained: Trained) -> ndarray:
-    return trained.item_ids()["id"] if trained.config.task.labels_on == "graph" else trained.node_ids
+    return (
+        trained.item_ids()["id"] if trained.config.task.labels_on == "graph" else trained.node_ids[trained.node_of_row]
+    )
 
 
 def _one_line(cell: object) -> str:

@@ -1,19 +1,35 @@
 """A prediction for every node, edge or graph."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import ndarray
 
-from gnnbench.data.dataset import Labels
+from gnnbench.data.dataset import SPLITS, Labels
+from gnnbench.jobs.roster import UNUSED, roles_of
 from gnnbench.predict.request import Request
 from gnnbench.predict.trained import Columns, Trained
 from gnnbench.sizes import check_memory, row_blocks
+from gnnbench.tasks.labelled import LabelledTask
 from gnnbench.tasks.task import Task
+from gnnbench.transforms.ids import NEW
 
 # The mean over the runs in double precision, and three copies in single precision while a network works.
 BYTES_PER_PREDICTION = 8 + 3 * 4
 
 
+class MeanPredictions(NamedTuple):
+    mean: ndarray  # [M, K] over the runs: probabilities, or values in the data's units
+    roles: list[ndarray]  # for each run, each item's role in its training
+    task: Task  # of one of the runs
+
+
 def label_table(trained: Trained, request: Request) -> Columns:
+    return label_columns(trained, mean_predictions(trained))
+
+
+def mean_predictions(trained: Trained) -> MeanPredictions:
+    """With the items in the caller's order."""
     labels = trained.data.labels
     assert labels is not None
     num_rows = len(labels.y)
@@ -24,27 +40,37 @@ def label_table(trained: Trained, request: Request) -> Columns:
         "Predict a part of the data at a time, or use a machine with more memory.",
     )
     mean = np.zeros((num_rows, width), order="F")  # by columns, so that writing them copies none
-    splits = []
+    items = trained.node_of_row if labels.level == "node" else np.arange(num_rows)
+    roles = []
     for method in trained.methods():
-        outputs = method.predict(np.arange(num_rows))
+        task = method.task
+        assert isinstance(task, LabelledTask)
+        outputs = method.predict(items)
         for rows in row_blocks(num_rows, width):
-            mean[rows] += method.task.target.decode(outputs[rows].astype(np.float64))
+            mean[rows] += task.target.decode(outputs[rows].astype(np.float64))
         del outputs
-        splits.append(_split_of_each_item(method.task, num_rows))
-    mean /= len(splits)
+        roles.append(roles_of(task))
+    mean /= len(roles)
+    roles_in_training = trained.new.roles() if trained.new else None
+    return MeanPredictions(mean, roles_in_training or roles, task)
 
-    columns = trained.item_ids() | _predictions(labels, mean)
-    if not trained.is_new_data:
+
+def label_columns(trained: Trained, predictions: MeanPredictions) -> Columns:
+    labels = trained.given.labels
+    assert labels is not None
+    columns = trained.item_ids() | _predictions(labels, predictions.mean)
+    if len(labels.known):
         columns |= _true_labels(labels)
-    runs_agree = (np.array(splits) == splits[0]).all(axis=0)
-    return columns | {"split": np.where(runs_agree, splits[0], "mixed")}
+    columns["split"] = _split_names(predictions.roles)
+    if trained.new and trained.new.items is not None:
+        columns["new"] = trained.new.items == NEW
+    return columns
 
 
-def _split_of_each_item(task: Task, num_items: int) -> ndarray:
-    splits = np.full(num_items, "none", "U5")
-    for split, examples in task.examples.items():
-        splits[examples.items] = split
-    return splits
+def _split_names(roles: list[ndarray]) -> ndarray:
+    splits = np.minimum(roles, UNUSED)
+    runs_agree = (splits == splits[0]).all(axis=0)
+    return np.where(runs_agree, np.array([*SPLITS, "none"])[splits[0]], "mixed")
 
 
 def _predictions(labels: Labels, mean: ndarray) -> Columns:

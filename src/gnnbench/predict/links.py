@@ -10,6 +10,7 @@ from gnnbench.errors import UserError
 from gnnbench.predict.request import Request
 from gnnbench.predict.trained import Columns, Trained, decoded
 from gnnbench.sizes import check_memory
+from gnnbench.transforms.ids import NEW, training_nodes
 
 PAIRS_AT_ONCE = 2**19
 MIN_NODES_AT_ONCE = 16
@@ -19,7 +20,8 @@ BYTES_PER_LINK = 100  # at the peak of scoring, sorting and writing
 def link_table(trained: Trained, request: Request) -> Columns:
     if request.pairs is not None:
         # On the graph that training saw, so that a held-out link gets the score that it was judged by.
-        return _scored(trained, _checked_pairs(request.pairs, trained.data.num_nodes), hold_out=True)
+        pairs = trained.node_of_row[_checked_pairs(request.pairs, trained.data.num_nodes)]
+        return _scored(trained, pairs, hold_out=True)
     if request.examples:
         return _examples(trained)
     return _new_links(trained, min(request.top, trained.data.num_nodes))
@@ -43,7 +45,11 @@ def _scored(trained: Trained, pairs: ndarray, hold_out: bool) -> Columns:
 
 
 def _rows(trained: Trained, pairs: ndarray, probability: ndarray) -> Columns:
-    return trained.pair_ids(pairs) | {"prediction": (probability > 0.5).astype(np.int8), "probability": probability}
+    columns = trained.pair_ids(pairs) | {"prediction": (probability > 0.5).astype(np.int8), "probability": probability}
+    if trained.new and trained.new.nodes is not None:
+        is_new_node = training_nodes(trained.data).positions == NEW
+        columns["new"] = is_new_node[pairs].any(axis=1)
+    return columns
 
 
 def _examples(trained: Trained) -> Columns:
@@ -66,7 +72,8 @@ def _new_links(trained: Trained, top: int) -> Columns:
     )
     pairs = _best_new_pairs(trained, top)
     columns = _scored(trained, pairs, hold_out=False)
-    order = np.lexsort((-columns["probability"], pairs[:, 0]))
+    row_of_node = np.argsort(trained.node_of_row)
+    order = np.lexsort((-columns["probability"], row_of_node[pairs[:, 0]]))
     return {name: column[order] for name, column in columns.items()}
 
 

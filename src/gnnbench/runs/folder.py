@@ -5,7 +5,7 @@ data.json       the fingerprint of the data that it started on
 code.json       and of the user's code, if it runs any
 log.txt
 result.json     written last: no file, no result
-seed0/          weights.safetensors, fitted.json, curves.json, TensorBoard events, and
+seed0/          weights.safetensors, fitted.json, roster.safetensors, curves.json, TensorBoard events, and
                 run.json once finished, error.txt if failed, checkpoint.safetensors while under way
 """
 

@@ -7,6 +7,7 @@ from gnnbench.tasks.features import Fitted, standardized
 from gnnbench.tasks.labelled import LabelledTask
 from gnnbench.tasks.options import TaskOptions
 from gnnbench.tasks.settings import EdgeSettings
+from gnnbench.tasks.skew import on_log_scales
 
 
 class EdgeTask(LabelledTask):
@@ -22,4 +23,5 @@ class EdgeTask(LabelledTask):
         self.pairs = np.ascontiguousarray(self.labels.pairs.T)  # [M, 2]
         self.pair_attr = self.labels.pair_attr  # [M, D]: the labelled edges' own features
         if self.pair_attr is not None and data.edge_unscaled is not None and "edge_attr" in fitted.values:
-            self.pair_attr = standardized(self.pair_attr, data.edge_unscaled, fitted.values["edge_attr"])
+            pair_attr = on_log_scales(self.pair_attr, "edge_attr", fitted)
+            self.pair_attr = standardized(pair_attr, data.edge_unscaled, fitted.values["edge_attr"])

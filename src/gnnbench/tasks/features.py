@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from numpy import ndarray
 
 from gnnbench.data.dataset import Dataset, Features
+from gnnbench.transforms.ids import one_hot_ids
 from gnnbench.tree import Tree
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,11 @@ class Fitted:
 
     values: Tree = field(default_factory=dict)
 
+    @property
+    def is_of_finished_run(self) -> bool:
+        """Then a step that is not among the values is one that training did not take."""
+        return "data" in self.values
+
     def get_or_fit(self, name: str, fit: Callable[[], Value]) -> Value:
         if name not in self.values:
             self.values[name] = fit()
@@ -49,8 +55,7 @@ def with_default_features(data: Dataset) -> Dataset:
         log.info("The nodes have no features, so each gets its degree, one-hot.")
         return replace(data, x=one_hot_degrees)
     log.info("The nodes have no features, so each gets its degree and its id, both one-hot.")
-    one_hot_ids = sp.eye_array(data.num_nodes, dtype=np.float32, format="csr")
-    x = sp.hstack([one_hot_degrees, one_hot_ids], format="csr")
+    x = sp.hstack([one_hot_degrees, one_hot_ids(data)], format="csr")
     return replace(data, x=x, encoding=data.encoding | {"default_ids": True})
 
 

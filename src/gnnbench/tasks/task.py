@@ -14,6 +14,7 @@ from gnnbench.tasks.dividing import Items, divide
 from gnnbench.tasks.features import Fitted, scaled, with_default_features
 from gnnbench.tasks.leaks import find_leaks, without_leaks
 from gnnbench.tasks.options import TaskOptions
+from gnnbench.tasks.skew import unskewed
 from gnnbench.tasks.splits import Parts
 from gnnbench.tasks.targets import Target
 
@@ -63,10 +64,10 @@ class Task:
         scores = {}
         for split, examples in self.examples.items():
             own_outputs = outputs[self.rows_of(split)]
-            scores[split] = {metric: self._score(metric, own_outputs, examples.y) for metric in metrics}
+            scores[split] = {metric: self.score(metric, own_outputs, examples.y) for metric in metrics}
         return scores
 
-    def _score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
+    def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
         if metric in self.options.own_metrics:
             return self.options.own_metrics[metric].score(self.target, outputs, y)
         return self.target.score(metric, outputs, y)
@@ -117,8 +118,13 @@ class Task:
 
     def _prepared(self, data: Dataset, seen_nodes: Callable[[Dataset], ndarray] | None = None) -> Dataset:
         """Transform the data and scale it. The scaling is fitted on the nodes that `seen_nodes` marks, or on all."""
+        seen_nodes = seen_nodes or _all_nodes
+        data = unskewed(data, seen_nodes(data), self.fitted)
         data = self.options.transform(data)
         if self.options.needs_features:
             data = with_default_features(data)
-        seen = np.ones(data.num_nodes, bool) if seen_nodes is None else seen_nodes(data)
-        return scaled(data, seen, self.fitted)
+        return scaled(data, seen_nodes(data), self.fitted)
+
+
+def _all_nodes(data: Dataset) -> ndarray:
+    return np.ones(data.num_nodes, bool)

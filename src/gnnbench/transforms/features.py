@@ -7,8 +7,9 @@ import scipy.sparse as sp
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
-from gnnbench.transforms.adjacency import adjacency, graph_of_nodes, graph_size_of_nodes, in_degrees, out_degrees
+from gnnbench.transforms.adjacency import adjacency, graph_size_of_nodes, in_degrees, out_degrees
 from gnnbench.transforms.columns import append_columns, one_hot_rows
+from gnnbench.transforms.ids import one_hot_ids
 from gnnbench.transforms.settings import (
     ConstantSettings,
     DegreeCentralitySettings,
@@ -40,19 +41,24 @@ def constant(data: Dataset, *, settings: ConstantSettings) -> Dataset:
 
 def one_hot_id(data: Dataset, *, settings: OneHotIdSettings) -> Dataset:
     """Append each node's position in its graph, one-hot."""
-    graph_of = graph_of_nodes(data)
-    graph_sizes = np.bincount(graph_of, minlength=1)
-    largest = int(graph_sizes.max())
+    ids = one_hot_ids(data) if data.batch is None else _one_hot_positions(data.batch)
+    largest = ids.shape[1]
     width = largest if settings.width is None else settings.width
     if width < largest:
         raise UserError(
             f"transform.one_hot_id.width must be at least {largest}, the size of the largest graph, not {width}."
         )
+    ids.resize((data.num_nodes, width))
+    return append_columns(data, ids, unscaled=False)
+
+
+def _one_hot_positions(graph_of: np.ndarray) -> sp.csr_array:
+    graph_sizes = np.bincount(graph_of, minlength=1)
     nodes_by_graph = np.argsort(graph_of, kind="stable")
     graph_starts = np.cumsum(graph_sizes) - graph_sizes
-    positions = np.empty(data.num_nodes, np.int64)
-    positions[nodes_by_graph] = np.arange(data.num_nodes) - np.repeat(graph_starts, graph_sizes)
-    return append_columns(data, one_hot_rows(positions, width), unscaled=False)
+    positions = np.empty(len(graph_of), np.int64)
+    positions[nodes_by_graph] = np.arange(len(graph_of)) - np.repeat(graph_starts, graph_sizes)
+    return one_hot_rows(positions, int(graph_sizes.max()))
 
 
 def degree(data: Dataset, *, settings: DegreeSettings) -> Dataset:
