@@ -16,16 +16,16 @@ from gnnbench.data.dataset import Dataset
 from gnnbench.data.files import read_pairs
 from gnnbench.data.files.frames import is_frame
 from gnnbench.data.settings import FileSettings
-from gnnbench.jobs import build
-from gnnbench.notebook.inputs import Inputs, dataset_overrides, gather, implied_task
 from gnnbench.errors import UserError
 from gnnbench.jobs.attempt import DataReader
 from gnnbench.jobs.build import DataCache, as_dataset
 from gnnbench.jobs.finish import check_unchanged, finish, in_this_process, runs_left
 from gnnbench.jobs.guest import callers_state_kept
 from gnnbench.jobs.trust import check_allowed, no_unpickling_unless
+from gnnbench.notebook.inputs import Inputs, dataset_overrides, gather, implied_task
 from gnnbench.predict.embeddings import embeddings
 from gnnbench.predict.request import Request
+from gnnbench.predict.scores import new_label_scores
 from gnnbench.predict.table import prediction_table
 from gnnbench.predict.trained import Columns, Trained
 from gnnbench.runs.folder import JobFolder, finished_job
@@ -79,13 +79,18 @@ class Run:
         `pairs` is a frame of pairs of ids, or [2, P] node positions.
         """
         trained = self.trained(data, seed, **tables)
-        positions = read_pairs(pairs, trained.data) if is_frame(pairs) else pairs
+        positions = read_pairs(pairs, trained.given) if is_frame(pairs) else pairs
         return self._as_given(prediction_table(trained, Request(positions, top, examples)), trained)
 
     @callers_state_kept()
     def embeddings(self, data: object = None, *, seed: int | None = None, **tables: object) -> Any:
         trained = self.trained(data, seed, **tables)
         return self._as_given(embeddings(trained), trained)
+
+    @callers_state_kept()
+    def score(self, data: object = None, *, seed: int | None = None, **tables: object) -> dict[str, float]:
+        """`rows`, the number of labelled rows whose label training did not have, and their scores if there are any."""
+        return new_label_scores(self.trained(data, seed, **tables))
 
     def trained(self, data: object = None, seed: int | None = None, **tables: object) -> Trained:
         config = self._config
@@ -119,22 +124,22 @@ def train(
     `overrides` are those of the command line. With no data, they name the data set.
     """
     if isinstance(data, str):
-        data, overrides = None, (data, *overrides)
+        overrides = (data, *overrides)
+        data = None
     inputs = gather(data, tables, holds_molecules="dataset.smiles" in map(key_of, overrides))
     if target is not None and not inputs:
         raise UserError("target= names a column of a frame or an attribute of a NetworkX graph, and there is none.")
     composer = Composer(ConfigSearch(tuple(map(Path, config_dirs))))
     if inputs:
+        dataset = None
         config = _config_for_tables(inputs, target, overrides, composer)
-        with notes_printed():
-            dataset: Dataset | None = build.dataset(config, frames=inputs.frames)
     else:
         dataset = None if data is None else as_dataset(data, FORMAT)
         config = _config_for(dataset, overrides, composer)
     if config.tune:
         raise UserError("train() makes one job. Run a search from the command line.")
 
-    read_data = DataCache() if dataset is None else lambda config: dataset
+    read_data = DataCache(inputs.frames) if dataset is None else lambda config: dataset
     job = _plan(config, overrides, composer, read_data)
     with locked(job.path):
         failures = finish(runs_left([job]), partial(in_this_process, read_data=read_data), _note_printer())

@@ -32,8 +32,13 @@ def dataset(config: JobConfig, encoding: Tree | None = None, frames: Mapping[str
     loader = config.dataset.factory()
     if config.dataset.target:  # one of gnnbench's own loaders, which takes those of these that it needs
         needs = Needs(config.names.task, config.task.labels_on, config.task.is_temporal, config.format == 1)
-        context = {"data_dir": data_dir, "mirror": config.mirror, "needs": needs, "encoding": encoding}
-        context["frames"] = frames
+        context = {
+            "data_dir": data_dir,
+            "mirror": config.mirror,
+            "needs": needs,
+            "encoding": encoding,
+            "frames": frames,
+        }
         wanted = inspect.signature(loader).parameters
         loader = partial(loader, **{name: value for name, value in context.items() if name in wanted})
     source = load(loader, data_dir, config.mirror, official_splits=config.format > 1)
@@ -49,7 +54,8 @@ def as_dataset(source: object, format_number: int) -> Dataset:
 class DataCache:
     """Keeps the last data set, so that a worker reads it once for all its runs."""
 
-    def __init__(self) -> None:
+    def __init__(self, frames: Mapping[str, object] | None = None) -> None:
+        self._frames = frames
         self._source: object = None
         self._data: Dataset | None = None
 
@@ -57,7 +63,7 @@ class DataCache:
         source = config.dataset, config.data_dir, config.mirror, config.names.task, config.format
         if self._data is None or source != self._source:
             self._data = None  # so that two data sets are never in memory together
-            self._data = dataset(config)
+            self._data = dataset(config, frames=self._frames)
             self._source = source
         return self._data
 

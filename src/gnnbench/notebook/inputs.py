@@ -43,8 +43,8 @@ def gather(data: object, tables: Mapping[str, object], holds_molecules: bool) ->
     elif data is not None and given:
         raise UserError(f"Give either PyG data or tables such as {next(iter(given))}=, not both.")
 
-    frames = {}
-    paths = {}
+    frames: dict[str, Any] = {}
+    paths: dict[str, str] = {}
     for key, value in given.items():
         if key not in FILE_KEYS:
             hint = did_you_mean(key, FILE_KEYS)

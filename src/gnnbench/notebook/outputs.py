@@ -6,7 +6,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from gnnbench.data.files.frames import named_columns, series_table
+from gnnbench.data.files.frames import named_columns, series_table, side_by_side
 from gnnbench.data.files.words import IDS, fold
 from gnnbench.predict.trained import Columns, Trained
 
@@ -32,7 +32,7 @@ def as_given(columns: Columns, trained: Trained, frames: Mapping[str, Any], earl
             if original is None:
                 original = _original_values(values, _columns_at(places.get(name, []), given, backend))
         series[name] = _plain_series(values, backend) if original is None else original
-    return nw.from_dict(series, backend=backend).to_native()
+    return side_by_side(series).to_native()
 
 
 def _places(trained: Trained) -> dict[str, Places]:
@@ -69,11 +69,11 @@ def _columns_at(places: Places, frames: Mapping[str, Any], backend: nw.Implement
 def _original_values(texts: np.ndarray, sources: list[nw.Series[Any]]) -> nw.Series[Any] | None:
     """Return the values that read as `texts`, in their own dtype, or None if the sources lack any. "" is null."""
     position: dict[str, int] = {}
-    parts = []
+    parts: list[nw.DataFrame[Any]] = []
     cells = [text.strip() for text in texts.tolist()]
     wanted = set(cells) - {""}
     for source in sources:
-        if source.dtype != sources[0].dtype:
+        if source.to_native().dtype != sources[0].to_native().dtype:
             continue
         values = nw.maybe_reset_index(source.drop_nulls())
         spellings = series_table("", {"": values}).text(0).tolist()
@@ -86,7 +86,7 @@ def _original_values(texts: np.ndarray, sources: list[nw.Series[Any]]) -> nw.Ser
     return None
 
 
-def _plain_series(values: np.ndarray, backend: nw.Implementation) -> nw.Series[Any]:
+def _plain_series(values: np.ndarray, backend: Any) -> nw.Series[Any]:
     cells = [None if cell == "" else cell for cell in values.tolist()]
     return nw.new_series("", cells, backend=backend)
 
@@ -102,7 +102,7 @@ def _with_graphs_objects(columns: Columns, trained: Trained, graphs: list[Any]) 
     """The nodes of a NetworkX graph may be any objects, and its classes too."""
     graph = graphs[0]
     nodes = {str(node).strip(): node for node in graph}
-    classes = {}
+    classes: dict[str, object] = {}
     wanted = set(map(fold, _class_columns(trained)))
     for source in filter(None, graphs):
         for *_, attributes in [*source.nodes(data=True), *source.edges(data=True)]:

@@ -1,7 +1,7 @@
 """Load a job's methods from its folder, on the data that they were trained on or on new data."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy import ndarray
@@ -33,10 +33,18 @@ class Trained:
     node_of_row: ndarray  # where each node of `given` is in `data`
     new: NewData | None = None
 
-    def __init__(self, job: JobFolder, config: JobConfig, data: Dataset | None, seed: int | None) -> None:
+    def __init__(
+        self,
+        job: JobFolder,
+        config: JobConfig,
+        data: Dataset | None,
+        seed: int | None,
+        frames: Mapping[str, object] | None = None,
+    ) -> None:
         """With no `data`, the config's data set is read through the saved encoding. `seed` picks one run."""
         self.job = job
         self.config = config
+        self.frames = frames or {}  # which stand in for the config's files
         result = job.result()
         all_seeds = [run["seed"] for run in result["runs"]]
         if seed is not None and seed not in all_seeds:
@@ -48,7 +56,7 @@ class Trained:
         if job.code() not in (None, code_fingerprint(config)):
             log.warning("Your code has changed since this model was trained, so its predictions may have too.")
 
-        data = data or build.dataset(config, self._encoding())
+        data = data or build.dataset(config, self._encoding(), frames)
         if self._is_training_data(data):
             self.given = data
             self.data = data

@@ -39,7 +39,7 @@ def test_columns_are_encoded_and_reported(read, caplog):
     assert dataset.unscaled.tolist() == [False, False, True]
     assert dataset.node_ids.tolist() == ["007", "7", "c", "d"]
     assert dataset.labels.y.tolist() == [0, 1, -1, 0]
-    assert "left out (ids or names): name" in caplog.text
+    assert "left out (no word is in two rows): name" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -182,8 +182,7 @@ MISTAKES = [
     ({"nodes": NODES + "7,Ed,Rome,1,x\n"}, "row 5: the id '7' is also in data row 2.*dataset.id"),
     ({"nodes": NODES + "e,Ed,Rome,old,x\n"}, "column 'age', data row 5: 'old'.*dataset.categories"),
     ({"nodes": NODES + "e,Ed,Rome,inf,x\n"}, "'inf' is not a finite number"),
-    ({"nodes": NODES + 'e,Ed,Rome,"1,234",x\n'}, "'1,234' is not a finite number"),
-    ({"nodes": "id;v;topic\n007;1,5;x\n7;1.234;y\nc;2;x\nd;3;y\n"}, "'1.234' is not a finite number"),
+    ({"nodes": "id;v;topic\n007;1,5;x\n7;1.23;y\nc;2,5;x\nd;3;y\n"}, "'1.23' is not a finite number"),
     ({"nodes": NODES.replace("name", "Age")}, "two columns named 'age'"),
     ({"nodes": "id,new_id,topic\n0,1,x\n1,0,y\n", "edges": "0,1\n"}, "id, new_id.*dataset.id"),
     ({"nodes": "id,topic\n0,x\n7,y\n", "edges": "0,7\n0,007\n"}, "row 2: '007' is not in"),

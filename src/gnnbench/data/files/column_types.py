@@ -131,13 +131,12 @@ def _fit(table: Table, column: int, request: Request, is_asked_for: bool, max_wi
     if table.holds_numbers(column):
         if not is_asked_for and fold(table.names[column]) in NAMES:
             return "ids"
-        has_strays = bool(table.try_numbers(column)[1])
-        return (has_strays and fit_vector(table, column)) or _fit_numbers(table, column, is_asked_for)
+        # Many of the colours 255,128,100 and 12,5,80 look like numbers with their thousands grouped.
+        vector = fit_vector(table, column) if table.number_reader.read(column).num_words else None
+        return vector if vector and vector["size"] > 2 else _fit_numbers(table, column, is_asked_for)
     vector = fit_vector(table, column)
     if vector is not None:
         return vector
-    if not is_asked_for and _holds_serial_numbers(table, column):
-        return "ids"
 
     codes, values = table.categories(column, _gaps_among_categories(table, column))
     num_filled = int((codes >= 0).sum())
@@ -145,6 +144,8 @@ def _fit(table: Table, column: int, request: Request, is_asked_for: bool, max_wi
         return "constant"
     if _repeats_enough(len(values), num_filled) and len(values) <= min(max_width, limits.CATEGORIES):
         return _as_category(table, column, values)
+    if not is_asked_for and not _repeats_enough(len(values), num_filled) and _are_serial_numbers(values):
+        return "ids"
     text = fit_text(table, column, max_width)
     if text is None and is_asked_for:
         return _as_category(table, column, values)
@@ -166,11 +167,10 @@ def _repeats_enough(num_values: int, num_filled: int) -> bool:
     return num_values < num_filled and num_values <= max(num_filled // 2, FEW_CATEGORIES)
 
 
-def _holds_serial_numbers(table: Table, column: int) -> bool:
-    """Return whether cells never repeat and differ mostly in their digits, like P001. Those may give away an order."""
-    cells = table.cells.typed(column)
-    sample = [cell for cell in cells[:: len(cells) // CELLS_JUDGED + 1] if cell]
-    if len(sample) <= FEW_CATEGORIES or len(set(sample)) < len(sample):
+def _are_serial_numbers(values: list[str]) -> bool:
+    """Return whether distinct values differ mostly in their digits, like P001. Those may give away an order."""
+    sample = values[:: len(values) // CELLS_JUDGED + 1]
+    if len(sample) <= FEW_CATEGORIES:
         return False
     is_hash = all(re.fullmatch(r"[\da-fA-F-]{16,}", cell) for cell in sample)
     return is_hash or len({re.sub(r"\d+", "", cell) for cell in sample}) <= len(sample) / 10

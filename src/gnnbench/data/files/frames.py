@@ -58,15 +58,18 @@ def frame_table(native: Any, key: str) -> Table:
 
 
 def series_table(name: str, columns: dict[str, "nw.Series[Any]"], has_header: bool = True) -> Table:
+    readable = {f"c{number}": _readable(series) for number, series in enumerate(columns.values())}
+    frame = side_by_side(readable).to_native()
+    source = frame if readable["c0"].implementation.is_pandas() else _ArrowStream(frame)
+    return Table.of_object(name, source, list(columns), has_header)
+
+
+def side_by_side(columns: dict[str, "nw.Series[Any]"]) -> "nw.DataFrame[Any]":
+    """Make a frame, row by row. Pandas would align the columns by their indexes."""
     import narwhals as nw
 
-    readable = {f"c{number}": _readable(series) for number, series in enumerate(columns.values())}
-    implementation = readable["c0"].implementation
-    if implementation.is_pandas_like():  # whose columns would be aligned by their indexes
-        readable = {key: nw.maybe_reset_index(series) for key, series in readable.items()}
-    frame = nw.from_dict(readable, backend=implementation).to_native()
-    source = frame if implementation.is_pandas() else _ArrowStream(frame)
-    return Table.of_object(name, source, list(columns), has_header)
+    frames = [nw.maybe_reset_index(series).alias(name).to_frame() for name, series in columns.items()]
+    return nw.concat(frames, how="horizontal")
 
 
 def _readable(series: "nw.Series[Any]") -> "nw.Series[Any]":
@@ -79,8 +82,9 @@ def _readable(series: "nw.Series[Any]") -> "nw.Series[Any]":
     if isinstance(dtype, nw.Datetime) and dtype.time_zone is not None:  # DuckDB would give the hour in UTC
         return series.dt.to_string("%Y-%m-%d %H:%M:%S%z")
     is_polars_object = isinstance(dtype, nw.Object) and series.implementation.is_polars()
-    is_pandas_category = isinstance(dtype, nw.Categorical | nw.Enum) and series.implementation.is_pandas()
-    if isinstance(dtype, nw.Unknown) or is_polars_object or is_pandas_category:  # such as periods and intervals
+    if isinstance(dtype, nw.Categorical | nw.Enum):
+        return series.cast(nw.String)
+    if isinstance(dtype, nw.Unknown) or is_polars_object:  # such as periods and intervals
         cells = ["" if is_gap else str(cell) for cell, is_gap in zip(series.to_list(), series.is_null(), strict=True)]
         return nw.new_series("", cells, nw.String, backend=series.implementation)
     return series

@@ -7,8 +7,8 @@ import numpy as np
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.files import limits
-from gnnbench.data.files.columns import encode_columns
 from gnnbench.data.files.column_types import fit_columns
+from gnnbench.data.files.columns import encode_columns
 from gnnbench.data.files.encoding import ColumnEncoding, Encoding
 from gnnbench.data.files.feature_matrix import FeatureMatrix, side_by_side
 from gnnbench.data.files.request import Request

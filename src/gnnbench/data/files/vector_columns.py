@@ -23,6 +23,8 @@ def fit_vector(table: Table, column: int) -> ColumnEncoding | None:
     cells = [cell for cell in top if cell.lower() not in GAPS and cell != "[]"][:CELLS_JUDGED]
     if not cells or not all(VECTOR.fullmatch(cell) for cell in cells):
         return None
+    if any(cell[0] + cell[-1] in ("(]", "[)") for cell in cells):  # intervals, which are categories
+        return None
     sizes = [len(re.findall(ELEMENT, cell, re.I)) for cell in cells]
     has_fractions = any("." in cell for cell in cells)
     is_bracketed = cells[0][-1] in "])}"
