@@ -10,6 +10,7 @@ import numpy as np
 
 HEAD_ROWS = 200
 CELLS_PER_BLOCK = 2_000_000  # a query costs milliseconds on a wide table, so one fetches many short columns
+TALL_ROWS = 100_000
 NUMBER_TYPES = re.compile(r"FLOAT|DOUBLE|U?(TINY|SMALL|BIG)INT|U?INTEGER")
 
 
@@ -23,7 +24,7 @@ def connect() -> duckdb.DuckDBPyConnection:
 
 
 class Cells:
-    """The table `t` in `db`. Its columns are c0, c1, ..., all text, so that nothing a user wrote is ever SQL.
+    """The view `t` in `db`. Its columns are c0, c1, ..., all text, so that nothing a user wrote is ever SQL.
 
     A column that arrived as numbers is stored as those, in n0, n1, ..., and its text is made when it is asked for.
     """
@@ -35,16 +36,21 @@ class Cells:
         self.db = db
         self.width = len(types)
         self.number_types = {column: name for column, name in enumerate(types) if NUMBER_TYPES.fullmatch(name)}
-        definitions = [
-            f"n{column} {name}, c{column} VARCHAR AS (n{column}::VARCHAR)"
-            if column in self.number_types
-            else f"c{column} VARCHAR"
-            for column, name in enumerate(types)
+        stored = [
+            f"#{column + 1} AS n{column}" if column in self.number_types else f"#{column + 1}::VARCHAR AS s{column}"
+            for column in range(self.width)
         ]
-        self.rows(f"CREATE TABLE t ({', '.join(definitions)})")
-        self.rows(f"INSERT INTO t {query}", *parameters)
-        self.num_rows = self.count("SELECT count(*) FROM t")
+        self.rows(f"CREATE TABLE stored AS SELECT {', '.join(stored)} FROM ({query})", *parameters)
+        self._create_view()
+        self.num_rows = self.count("SELECT count(*) FROM stored")
         self._text_block: dict[int, np.ndarray] = {}
+
+    def _create_view(self) -> None:
+        columns = [
+            f"n{column}, n{column}::VARCHAR AS c{column}" if column in self.number_types else f"s{column} AS c{column}"
+            for column in range(self.width)
+        ]
+        self.rows(f"CREATE OR REPLACE VIEW t AS SELECT rowid AS rowid, {', '.join(columns)} FROM stored")
 
     def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
         """Run a query and return its rows, whose types only the SQL knows."""
@@ -60,7 +66,7 @@ class Cells:
 
     def block(self, column: int, expression: Callable[[int], str]) -> dict[int, np.ndarray]:
         """Return an SQL expression's values for a column and for those near it, masked where they are null."""
-        size = max(CELLS_PER_BLOCK // max(self.num_rows, 1), 1) if self.num_rows < CELLS_PER_BLOCK // 20 else 1
+        size = 1 if self.num_rows >= TALL_ROWS else CELLS_PER_BLOCK // max(self.num_rows, 1)
         start = column - column % size
         columns = range(start, min(start + size, self.width))
         selected = ", ".join(f"{expression(column)} AS v{column}" for column in columns)
@@ -72,6 +78,24 @@ class Cells:
         if column not in self._text_block:
             self._text_block = self.block(column, lambda column: f"c{column}")
         return np.ma.filled(self._text_block[column], "")
+
+    def distinct(self, column: int) -> tuple[np.ndarray, list[str]]:
+        """Return a code for each row, and the cells, exactly as typed, that the codes stand for."""
+        if self.num_rows < TALL_ROWS:
+            cells = self.typed(column).tolist()
+            code = {cell: number for number, cell in enumerate(dict.fromkeys(cells))}
+            return np.fromiter(map(code.__getitem__, cells), np.int64, len(cells)), list(code)
+        cell = f"coalesce(c{column}, '')"
+        self.rows(f"CREATE OR REPLACE TYPE kinds AS ENUM (SELECT DISTINCT {cell} FROM t)")
+        return self.array(f"enum_code({cell}::kinds)"), self.rows("SELECT enum_range(NULL::kinds)")[0][0]
+
+    def spread(self, column: int, count: int) -> list[str]:
+        """Return at most `count` cells, from all over the column."""
+        stride = self.num_rows // count + 1
+        if self.num_rows < TALL_ROWS:
+            return self.typed(column)[::stride].tolist()
+        query = f"SELECT coalesce(c{column}, '') AS v FROM t WHERE rowid % {stride} = 0"
+        return self.db.execute(query).fetchnumpy()["v"].tolist()
 
     def head(self, column: int) -> list[str]:
         """Return the filled cells among a column's first rows, less the spaces around them."""
@@ -85,10 +109,9 @@ class Cells:
 
     def rewrite(self, column: int, expression: str, *parameters: object) -> None:
         """Replace a column's text by an SQL expression."""
-        self.rows("ALTER TABLE t ADD COLUMN rewritten VARCHAR")
-        self.rows(f"UPDATE t SET rewritten = {expression}", *parameters)
-        self.rows(f"ALTER TABLE t DROP COLUMN c{column}")
-        self.rows(f"ALTER TABLE t RENAME COLUMN rewritten TO c{column}")
+        self.rows(f"ALTER TABLE stored ADD COLUMN IF NOT EXISTS s{column} VARCHAR")
+        self.rows(f"UPDATE stored SET s{column} = {expression} FROM t WHERE t.rowid = stored.rowid", *parameters)
         self.number_types.pop(column, None)
+        self._create_view()
         self._text_block = {}
         self.__dict__.pop("_heads", None)

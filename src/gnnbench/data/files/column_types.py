@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gnnbench.data.files import limits
+from gnnbench.data.files.cells import TALL_ROWS
 from gnnbench.data.files.date_columns import fit_dates
 from gnnbench.data.files.encoding import ColumnEncoding
 from gnnbench.data.files.request import Request
@@ -119,7 +120,7 @@ def _fit_as_stated(table: Table, column: int, key: str, request: Request, max_wi
     if key == "dates":
         return fit_dates(table, column, request, is_stated=True) or "empty"
     if key == "text":
-        return fit_text(table, column, max_width) or "no word is in two rows"
+        return _fit_free_text(table, column, True, max_width)
     gaps = GAPS if request.needs.is_format_1 else _gaps_among_categories(table, column)
     return _as_category(table, column, table.categories(column, gaps)[1])
 
@@ -138,18 +139,33 @@ def _fit(table: Table, column: int, request: Request, is_asked_for: bool, max_wi
     if vector is not None:
         return vector
 
+    return _fit_words(table, column, is_asked_for, max_width)
+
+
+def _fit_words(table: Table, column: int, is_asked_for: bool, max_width: int) -> Outcome:
+    """Choose between a category and free text."""
+    most_values = min(max_width, limits.CATEGORIES)
+    if table.num_rows >= TALL_ROWS:  # where listing the values of free text would take seconds
+        query = f"SELECT approx_count_distinct(c{column}), count(c{column}) FROM t"
+        [(num_values, num_filled)] = table.rows(query)
+        if num_values > 2 * most_values:
+            return _fit_free_text(table, column, is_asked_for or _repeats_enough(num_values, num_filled), max_width)
+
     codes, values = table.categories(column, _gaps_among_categories(table, column))
     num_filled = int((codes >= 0).sum())
     if not is_asked_for and len(values) == 1 and num_filled == len(codes):
         return "constant"
-    if _repeats_enough(len(values), num_filled) and len(values) <= min(max_width, limits.CATEGORIES):
+    repeats = _repeats_enough(len(values), num_filled)
+    if repeats and len(values) <= most_values:
         return _as_category(table, column, values)
-    if not is_asked_for and not _repeats_enough(len(values), num_filled) and _are_serial_numbers(values):
+    outcome = _fit_free_text(table, column, is_asked_for or repeats, max_width)
+    return _as_category(table, column, values) if is_asked_for and isinstance(outcome, str) else outcome
+
+
+def _fit_free_text(table: Table, column: int, is_no_id: bool, max_width: int) -> Outcome:
+    if not is_no_id and _are_serial_numbers(table.cells.spread(column, CELLS_JUDGED)):
         return "ids"
-    text = fit_text(table, column, max_width)
-    if text is None and is_asked_for:
-        return _as_category(table, column, values)
-    return text or "no word is in two rows"
+    return fit_text(table, column, max_width) or "no word is in two rows"
 
 
 def _fit_as_in_format_1(table: Table, column: int, is_asked_for: bool) -> Outcome:
@@ -167,9 +183,9 @@ def _repeats_enough(num_values: int, num_filled: int) -> bool:
     return num_values < num_filled and num_values <= max(num_filled // 2, FEW_CATEGORIES)
 
 
-def _are_serial_numbers(values: list[str]) -> bool:
-    """Return whether distinct values differ mostly in their digits, like P001. Those may give away an order."""
-    sample = values[:: len(values) // CELLS_JUDGED + 1]
+def _are_serial_numbers(cells: list[str]) -> bool:
+    """Return whether cells differ mostly in their digits, like P001. Those may give away an order."""
+    sample = set(cells) - {""}
     if len(sample) <= FEW_CATEGORIES:
         return False
     is_hash = all(re.fullmatch(r"[\da-fA-F-]{16,}", cell) for cell in sample)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 import scipy.sparse as sp
@@ -48,7 +49,7 @@ def side_by_side(matrices: Sequence[FeatureMatrix], dense: bool = False) -> Feat
     names = [name for matrix in matrices for name in matrix.names]
     num_cells = parts[0].shape[0] * len(unscaled)
     if not dense and sum(map(_count_nonzero, parts)) < SPARSE_BELOW * num_cells:
-        x = sp.hstack([sp.csc_array(part) for part in parts], format="csc").tocsr()
+        x = _sparse_hstack(parts)
     else:
         limits.check("The table of features", num_cells, limits.CELLS, "cells")
         x = _dense_hstack([part if isinstance(part, np.ndarray) else part.toarray() for part in parts])
@@ -57,6 +58,16 @@ def side_by_side(matrices: Sequence[FeatureMatrix], dense: bool = False) -> Feat
 
 def _count_nonzero(x: Features) -> int:
     return int(np.count_nonzero(x != 0)) if isinstance(x, np.ndarray) else x.nnz
+
+
+def _sparse_hstack(parts: list[Features]) -> sp.csr_array:
+    """Neighbouring dense parts are joined first, as each conversion has its cost."""
+    blocks = []
+    for is_dense, group in groupby(parts, key=lambda part: isinstance(part, np.ndarray)):
+        blocks += [sp.csr_array(_dense_hstack(list(group)))] if is_dense else list(group)
+    x = sp.hstack(blocks, format="csr")
+    x.sort_indices()
+    return x
 
 
 def _dense_hstack(arrays: list[np.ndarray]) -> np.ndarray:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -71,10 +71,9 @@ class NodeIndex:
         table.rows("CREATE OR REPLACE TABLE known AS SELECT id::VARCHAR AS id, node FROM given")
         lookup = _lookup_table(table) if self.ids[0].isdigit() else None
         for nodes, column in zip(found, columns, strict=True):
-            if lookup is None:
+            if lookup is None or not lookup.find_all(table, column, nodes):
+                nodes.fill(-1)
                 _join(table, f"id = c{column}", nodes)
-            else:
-                lookup.take(table.array(_slot_of_column(table, column)), mode="clip", out=nodes)
             # Cleaning ten million cells takes longer than reading them, so it waits until it is needed.
             for cleaned in (_tidy, self._key):
                 if nodes.min() < 0:
@@ -129,28 +128,33 @@ def _join(table: Table, condition: str, nodes: np.ndarray) -> None:
     nodes[rows] = matched
 
 
-def _slot_of_column(table: Table, column: int) -> str:
-    if table.cells.number_types.get(column) in ("INTEGER", "BIGINT"):
-        return f"greatest(least(n{column}::BIGINT, {2**62}) + 1, 0) * (n{column} IS NOT NULL)::INT"
-    return _slot(f"c{column}")
+class _Lookup(NamedTuple):
+    """The nodes of ids that are small whole numbers, by that number. It is several times faster than a join."""
+
+    nodes: np.ndarray  # int32, with -1 for a number that is no id, as the last one is
+
+    def find_all(self, table: Table, column: int, nodes: np.ndarray) -> bool:
+        """Fill in `nodes` [R], and return whether every cell is an id that is spelt plainly: 7, not 007 or 6.9."""
+        is_whole = "INT" in table.cells.number_types.get(column, "")
+        cell = f"n{column}" if is_whole else f"c{column}"
+        numbers = table.array(f"coalesce(try_cast({cell} AS UINTEGER), {len(self.nodes)}::UINTEGER)")
+        self.nodes.take(numbers, mode="clip", out=nodes)
+        if nodes.min() < 0 or is_whole:
+            return bool(nodes.min() >= 0)
+        # Other spellings are longer than the plain ones, which is quicker to check than each cell.
+        num_digits = len(numbers) + sum(np.count_nonzero(numbers >= 10**power) for power in range(1, 10))
+        return num_digits == table.count(f"SELECT sum(strlen(c{column})) FROM t")
 
 
-def _slot(cell: str) -> str:
-    """Return SQL for one more than the integer in a cell, or 0 unless it is spelt plainly: 7, not 007 or 7.0."""
-    number = f"try_cast({cell} AS BIGINT)"  # outside CASE and coalesce, DuckDB works it out only once
-    return f"greatest((least({number}, {2**62}) + 1) * ({number}::VARCHAR = {cell})::INT, 0)"
-
-
-def _lookup_table(table: Table) -> np.ndarray | None:
-    """Return the node in each slot, or -1, if the known ids are small integers. That is faster than a join."""
-    known = table.db.execute(f"SELECT {_slot('id')} AS slot, node FROM known").fetchnumpy()
-    slots = np.asarray(known["slot"])
-    nodes = np.asarray(known["node"])
-    if slots.min() == 0 or slots.max() > SLOTS_PER_ID * len(slots):
+def _lookup_table(table: Table) -> _Lookup | None:
+    number = "try_cast(id AS INTEGER)"
+    known = table.db.execute(f"SELECT if({number}::VARCHAR = id, {number}, -1) AS id, node FROM known").fetchnumpy()
+    numbers = np.asarray(known["id"])
+    if numbers.min() < 0 or numbers.max() > SLOTS_PER_ID * len(numbers):
         return None
-    lookup = np.full(int(slots.max()) + 2, -1, np.int32)
-    lookup[slots] = nodes
-    return lookup
+    nodes = np.full(int(numbers.max()) + 2, -1, np.int32)
+    nodes[numbers] = known["node"]
+    return _Lookup(nodes)
 
 
 def refuse_blanks(table: Table, column: int, ids: np.ndarray) -> None:
@@ -170,9 +174,7 @@ def unique_ids(table: Table, column: int, key: str = "id") -> np.ndarray:
     """Return object [R]: the ids in a column that must name each row once."""
     ids = table.text(column)
     refuse_blanks(table, column, ids)
-    # Only text beyond ASCII has several spellings of one letter.
-    is_plainly_unique = "".join(ids).isascii() and len(set(ids)) == len(ids)
-    repeat = None if is_plainly_unique else first_repeat(table, column)
+    repeat = None if _are_plainly_unique(table, column, ids) else first_repeat(table, column)
     if repeat is not None:
         earlier, later = repeat
         raise UserError(
@@ -180,6 +182,15 @@ def unique_ids(table: Table, column: int, key: str = "id") -> np.ndarray:
             f"Delete one of the rows, or name the column of ids with dataset.{key}=COLUMN."
         )
     return ids
+
+
+def _are_plainly_unique(table: Table, column: int, ids: np.ndarray) -> bool:
+    """A quick look, for ids that have only one spelling: those in ASCII with no spaces around them."""
+    text = "".join(ids.tolist())
+    if not text.isascii() or len(text) != table.count(f"SELECT sum(strlen(c{column})) FROM t"):
+        return False
+    hashes = np.sort(table.array(f"hash(c{column})"))
+    return bool((hashes[1:] != hashes[:-1]).all())
 
 
 def refuse_totals(table: Table, ids: np.ndarray, ends: np.ndarray) -> None:

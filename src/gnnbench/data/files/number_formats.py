@@ -106,6 +106,17 @@ def usual_mark(amounts: Collection[Amount], separator: str) -> Mark | None:
     return None if has_points and (separator == ";" or is_padded_in_part) else "point"
 
 
+def usual_amount_sql(cell: str, mark: Mark, unit: str) -> str:
+    """Return SQL that reads the commonest spellings of an amount in a known mark and unit, and is null for others."""
+    decimal, thousands = (".", ",") if mark == "point" else (",", ".")
+    symbol = re.escape(unit)
+    digits = rf"([1-9]\d{{0,2}}([{thousands}]\d{{3}})+|\d+)([{decimal}]\d+)?"
+    pattern = rf"-?{digits} ?{symbol}" + ("" if unit == "%" else rf"|-?{symbol} ?{digits}")
+    plain = f"replace(replace(replace({cell}, '{unit}', ''), '{thousands}', ''), ',', '.')"
+    number = f"try_cast({plain} AS DOUBLE) / {100 if unit == '%' else 1}"
+    return f"try_cast(if(regexp_full_match({cell}, '{pattern}'), {number}, NULL) AS FLOAT)"
+
+
 def values_of(amounts: dict[str, Amount], mark: Mark) -> tuple[dict[str, float], str]:
     """Return the value of each cell that fits the mark and the column's unit, and that unit."""
     units = Counter(amount.unit for amount in amounts.values() if amount.unit)

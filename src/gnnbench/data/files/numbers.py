@@ -1,5 +1,6 @@
 """A table's columns read as numbers. DuckDB casts the plain ones, and the others are read a distinct cell at a time."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,17 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnnbench.data.files.cells import Cells
+from gnnbench.data.files.cells import HEAD_ROWS, Cells
 from gnnbench.data.files.number_formats import (
     WORDS_AS_NUMBERS,
     Mark,
     commonest_proven_mark,
     first_proven_mark,
     read_amount,
+    usual_amount_sql,
     usual_mark,
     values_of,
 )
 
+CELLS_SEARCHED_FOR_UNIT = 20
+PLAIN = {"point": re.compile(r"[-+\d.eE ]*"), "comma": re.compile(r"[-+\d,eE ]*")}
 MIN_WORDS_AT_TOP = 20  # of a column that is taken for text without reading all of its cells
 
 
@@ -78,12 +82,24 @@ class NumberReader:
         distinct = set(head)
         if any(map(read_amount, distinct)) or all(cell.lower() in WORDS_AS_NUMBERS for cell in distinct):
             return False
+        if self.cells.num_rows <= HEAD_ROWS:
+            return True
         return np.ma.count(self._cast_values(column)) < self.cells.num_rows / 100
 
     def _head_mark(self, column: int) -> Mark | None:
         if column not in self._head_marks:
             self._head_marks[column] = first_proven_mark(self.cells.head(column))
         return self._head_marks[column]
+
+    def _head_unit(self, column: int) -> str | None:
+        """Return the unit of a column's first amounts, "" if they only group thousands, or None if they are plain."""
+        mark = self._head_mark(column)
+        cells = self.cells.head(column)[:CELLS_SEARCHED_FOR_UNIT]
+        if mark is None or PLAIN[mark].fullmatch(" ".join(cells)):
+            return None
+        amounts = [amount for amount in map(read_amount, cells) if amount is not None]
+        is_grouped = any(("," if mark == "point" else ".") in amount.digits for amount in amounts)
+        return next((amount.unit for amount in amounts if amount.unit), "" if is_grouped else None)
 
     def _cast_sql(self, column: int) -> str:
         """Return SQL that is null for every cell whose meaning is not certain."""
@@ -92,9 +108,13 @@ class NumberReader:
             return f"try_cast(n{column} AS FLOAT)"
         if "_" in "".join(self.cells.head(column)):  # DuckDB would read the code 2020_1 as a number
             return "NULL::FLOAT"
-        if self._head_mark(column) == "point":
+        mark = self._head_mark(column)
+        unit = self._head_unit(column)
+        if mark is not None and unit is not None:
+            return usual_amount_sql(cell, mark, unit)
+        if mark == "point":
             return f"try_cast({cell} AS FLOAT)"
-        digits = f"replace({cell}, ',', '.')" if self._head_mark(column) == "comma" else cell
+        digits = f"replace({cell}, ',', '.')" if mark == "comma" else cell
         return f"try_cast(if(contains({cell}, '.'), NULL, {digits}) AS FLOAT)"
 
     def _cast_values(self, column: int) -> np.ndarray:
@@ -108,9 +128,9 @@ class NumberReader:
         is_open = np.isinf(values)
         if column not in self.cells.number_types:
             is_open |= np.ma.getmaskarray(cast)
-        mark = self._head_mark(column)
+        plain = Numbers(values, mark=self._head_mark(column), unit=self._head_unit(column) or "")
         if not is_open.any():
-            return Numbers(values, mark=mark)
+            return plain
         typed = self.cells.typed(column)
         open_cells = typed[is_open].tolist()
         meanings = {}
@@ -120,7 +140,7 @@ class NumberReader:
                 return self._read_cell_by_cell(column, typed.tolist())
             meanings[cell] = WORDS_AS_NUMBERS[word]
         values[is_open] = list(map(meanings.__getitem__, open_cells))
-        return Numbers(values, mark=mark)
+        return plain
 
     def _read_cell_by_cell(self, column: int, typed: list[str]) -> Numbers:
         counts = Counter(typed)

@@ -104,16 +104,18 @@ class Table:
 
     def text(self, column: int) -> np.ndarray:
         """Return object [R]: the cells as typed, less the spaces around them."""
-        return np.fromiter(map(str.strip, self.cells.typed(column).tolist()), object, self.num_rows)
+        typed = self.cells.typed(column)
+        cells = typed.tolist()
+        stripped = list(map(str.strip, cells))
+        return typed if stripped == cells else np.array(stripped, object)
 
     def categories(self, column: int, gaps: Collection[str] = GAPS) -> tuple[np.ndarray, list[str]]:
         """Return a code for each row, with -1 for gaps, and the sorted distinct values that the codes stand for."""
-        cells = self.cells.typed(column).tolist()
-        clean = {cell: unicodedata.normalize("NFC", cell.strip()) for cell in set(cells)}
-        values = sorted(value for value in set(clean.values()) if value.lower() not in gaps)
+        codes, cells = self.cells.distinct(column)
+        clean = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
+        values = sorted(value for value in set(clean) if value.lower() not in gaps)
         position = {value: number for number, value in enumerate(values)}
-        code = {cell: position.get(value, -1) for cell, value in clean.items()}
-        return np.fromiter(map(code.__getitem__, cells), np.int64, len(cells)), values
+        return recode(codes, [position.get(value, -1) for value in clean]), values
 
     def try_numbers(self, column: int) -> tuple[np.ndarray, list[Stray]]:
         """Return float32 [R], with true and yes as 1 and NaN for all that is no number, and the stray texts."""
