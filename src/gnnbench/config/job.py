@@ -98,6 +98,7 @@ class JobOptions(Settings):
     metric: str | None = None  # selects the epoch; null is the target's usual one
     log_metrics: list[str] = []  # further metrics for every epoch's curves
     log_values: OwnCodeSettings = OwnCodeSettings()  # a user's function that gives further values for them
+    baselines: bool | None = None  # score simple methods beside the model; null does so on the user's own data
     normalize_features: bool = False  # divide each row by its sum, before any transforms
     keep_features: list[str] = []  # use these even if they are row numbers or copies of the target
     transforms: list[str] = []  # applied once; their options are under `transform`
@@ -141,6 +142,7 @@ class JobConfig(JobOptions):
 
     # These are filled in by gnnbench.
     format: int = FORMAT
+    own_data: bool = False  # the data is the user's and no benchmark, so the defaults adapt to it
     names: Names
     pruning: dict[int, dict[int, float]] = Field(default_factory=dict)  # a trial's thresholds, by seed and epoch
     derived: dict[str, str] = Field(default_factory=dict)  # the settings that took their value from another

@@ -13,6 +13,7 @@ from gnnbench.config.defaults import OPTIONS_OF_LISTS, defaults_of
 from gnnbench.config.job import JobConfig, JobOptions, Names
 from gnnbench.config.messages import suggest_key
 from gnnbench.config.overrides import key_of, parse
+from gnnbench.config.own_data import is_own_data
 from gnnbench.config.pretrained import ADOPTED, adopted_settings, source_job
 from gnnbench.errors import MissingSetting, UserError, did_you_mean
 from gnnbench.own_code import key_for
@@ -50,7 +51,8 @@ def resolve(composed: DictConfig, choices: Mapping[str, str | None], overrides: 
     tree["own_metric"] = _own_metrics(tree)
 
     JobConfig.check_model_suits_task(tree)
-    config = JobConfig.from_tree(tree | {"format": FORMAT, "cwd": str(cwd)})
+    own_data = is_own_data(tree["names"]["dataset"])
+    config = JobConfig.from_tree(tree | {"format": FORMAT, "own_data": own_data, "cwd": str(cwd)})
     is_new_source = not is_saved_job or "init_from" in map(key_of, overrides)
     if config.init_from and config.model.is_network and is_new_source:
         config = _shaped_like_source(config, cwd)

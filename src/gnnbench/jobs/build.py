@@ -80,6 +80,7 @@ def task(config: JobConfig, data: Dataset, seed: int, fitted: Fitted | None = No
         transform=partial(apply, steps=transforms, cache_dir=Path(config.data_dir) / "transforms"),
         keep_features=[*config.keep_features, *_embedding_indices(config, data)],
         needs_features=config.model.reads_features,
+        own_data=config.own_data,
         log_metrics=[metric_key(name) for name in config.log_metrics],
         own_metrics={name: own_metric(name, settings) for name, settings in config.own_metric.items()},
         own_split=None if config.split.target else partial(own_split, config.split),

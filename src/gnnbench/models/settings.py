@@ -83,6 +83,15 @@ class LabelPropagationSettings(ModelSettings):
     alpha: Rate = 0.9  # the share of a node's scores that comes from its neighbours
 
 
+class EnsembleSettings(ModelSettings):
+    target = "gnnbench.auto.ensemble.Ensemble"
+    is_network = False
+    is_temporal = True
+    reads_features = False  # each member adds the default features that it needs
+
+    effort: Positive = 1.0  # scales the work: the steps, the trees, and from 2 on the number of members
+
+
 class StackSettings(ModelSettings):
     target = "gnnbench.models.stack.Stack"
 

@@ -17,6 +17,7 @@ class TaskOptions:
     transform: Callable[[Dataset], Dataset]
     keep_features: Sequence[str]
     needs_features: bool = True  # whether data with none gets default ones
+    own_data: bool = False  # the data is the user's and no benchmark, so the defaults adapt to it
     log_metrics: Sequence[str] = ()  # logged every epoch, beside `metric`
     own_metrics: Mapping[str, OwnMetric] = field(default_factory=dict)
     own_split: Callable[..., Parts] | None = None  # a user's, called as (items, strata, given, seed)

@@ -105,7 +105,7 @@ def test_stated_types_win(read):
         ]
         == "text"
     )
-    with pytest.raises(UserError, match="in both dataset.numbers and dataset.text"):
+    with pytest.raises(UserError, match=r"in both dataset.numbers and dataset.text"):
         read(nodes=nodes(days), numbers="v", text="v", **files)
 
 

@@ -5,7 +5,7 @@ import pytest
 from kit import method
 
 from gnnbench.data.dataset import fingerprint
-from gnnbench.data.files import graph_features, read_files
+from gnnbench.data.files import read_files
 from gnnbench.data.settings import FileSettings, Needs
 from gnnbench.errors import UserError
 from gnnbench.tasks.features import dense
@@ -50,15 +50,13 @@ def test_older_jobs_read_as_before(read, write):
     assert fingerprint(old) == fingerprint(plain)
 
 
-@pytest.mark.parametrize(("options", "kept"), [({}, []), ({"text": "heat"}, ["heat"]), ({"columns": "h*"}, ["heat"])])
-def test_text_is_used_only_if_listed(read, monkeypatch, caplog, options, kept):
+@pytest.mark.parametrize(("options", "is_kept"), [({}, False), ({"text": "note"}, True), ({"columns": "n*"}, True)])
+def test_text_is_used_only_if_listed(read, caplog, options, is_kept):
     caplog.set_level(logging.INFO)
-    encoded = []
-    monkeypatch.setattr(graph_features, "fit_columns", lambda *_: [{"name": "heat", "type": "text"}])
-    monkeypatch.setattr(graph_features, "encode_columns", lambda table, columns, request: encoded.extend(columns))
-    read(**FILES, graphs=GRAPHS, **options)
-    assert [column["name"] for column in encoded] == kept
-    assert ("unless in dataset.text): heat" in caplog.text) == (not kept)
+    graphs = "g,note,y\n1,very warm,p\n2,rather warm,q\n"
+    files = {"edges": "g,u,v\n1,a,b\n2,c,d\n", "graphs": graphs, "graph_id": "g", "target": "y", "task": "graph"}
+    assert ("note" in (read(**files, **options).x_names or [])) == is_kept
+    assert ("unless in dataset.text): note" in caplog.text) != is_kept
 
 
 @pytest.fixture

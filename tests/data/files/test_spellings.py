@@ -59,7 +59,7 @@ def test_a_row_id_is_no_end(read, name, spelling, with_nodes):
 )
 def test_ends_that_the_data_leaves_open_are_asked_for(read, header, first_cell):
     edges = table(header, *((first_cell(row), *pair) for row, pair in enumerate(PAIRS)))
-    with pytest.raises(UserError, match="which columns are the ends.*dataset.source=user dataset.destination=friend"):
+    with pytest.raises(UserError, match=r"which columns are the ends.*dataset.source=user dataset.destination=friend"):
         read(edges=edges, task="link")
     check_graph(read(edges=edges, task="link", source="user", destination="friend"))
 
@@ -268,12 +268,12 @@ def test_a_workbook_gives_what_its_csv_files_do(read, tmp_path):
     book = workbook(tmp_path / "a.xlsx", Notes=[["hello"]], Nodes=[["My people"], [], *nodes], Friends=edges)
     with pytest.raises(UserError, match=r"Notes, Nodes, Friends.*dataset.sheets=\{edges:"):
         read(nodes=book, edges=book, target="y")
-    with pytest.raises(UserError, match="no sheet 'Freinds'.*Did you mean 'Friends'"):
+    with pytest.raises(UserError, match=r"no sheet 'Freinds'.*Did you mean 'Friends'"):
         read(nodes=book, edges=book, target="y", sheets={"edges": "Freinds"})
     from_book = read(nodes=book, edges=book, target="y", sheets={"edges": "Friends"})
     check_graph(from_book)
     assert fingerprint(from_book) == fingerprint(from_csv)
-    with pytest.raises(UserError, match="dataset.edges is no workbook"):
+    with pytest.raises(UserError, match=r"dataset.edges is no workbook"):
         read(nodes=book, edges=table(*edges), target="y", sheets={"edges": "Friends"})
 
 

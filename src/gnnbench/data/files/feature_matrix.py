@@ -64,7 +64,8 @@ def _sparse_hstack(parts: list[Features]) -> sp.csr_array:
     """Neighbouring dense parts are joined first, as each conversion has its cost."""
     blocks = []
     for is_dense, group in groupby(parts, key=lambda part: isinstance(part, np.ndarray)):
-        blocks += [sp.csr_array(_dense_hstack(list(group)))] if is_dense else list(group)
+        neighbours = list(group)
+        blocks += [sp.csr_array(_dense_hstack(neighbours))] if is_dense else neighbours
     x = sp.hstack(blocks, format="csr")
     x.sort_indices()
     return x
