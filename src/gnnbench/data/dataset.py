@@ -8,6 +8,7 @@ import scipy.sparse as sp
 import xxhash
 
 from gnnbench.data import padding
+from gnnbench.data.calendars import Calendar
 from gnnbench.data.settings import Kind, Level
 
 Features: TypeAlias = np.ndarray | sp.csr_array
@@ -60,6 +61,7 @@ class Dataset:
     labels: Labels | None = None
     batch: np.ndarray | None = None  # int64 [N]: each node's graph, in any order
     series: np.ndarray | None = None  # float32 [T, N], with NaN for gaps
+    calendar: Calendar | None = None  # the time of each of those T steps, if the series has dates
     unscaled: np.ndarray | None = None  # bool [F]
     edge_unscaled: np.ndarray | None = None  # bool [D], for `edge_attr` and `labels.pair_attr`
     eigenvector_columns: tuple[int, ...] = ()  # of `x`, added by a transform: training flips their signs at random
@@ -203,4 +205,6 @@ def _hashed_values(data: Dataset | Labels) -> list[object]:
                 values += [name, key, value[key]]
         elif value is not None:
             values += [name, value]
+    if data.calendar is not None:
+        values += ["calendar", data.calendar.times]
     return values

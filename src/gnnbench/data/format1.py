@@ -15,6 +15,7 @@ def as_in_format_1(data: Dataset) -> Dataset:
         labels=None if data.labels is None else _with_format_1_splits(data.labels, is_from_files),
         batch=None if data.came_batched else data.batch,
         came_batched=False,
+        calendar=None,
         node_type=None,
         edge_type=None,
         node_time=None,

@@ -41,7 +41,13 @@ class STGNN(Stack):
     """Forecasts each node's last value, plus a linear autoregression that starts at zero, plus the stack's output."""
 
     def __init__(
-        self, in_channels: int, out_channels: int, window: int, settings: STGNNSettings, edge_dim: int | None = None
+        self,
+        in_channels: int,
+        out_channels: int,
+        window: int,
+        settings: STGNNSettings,
+        edge_dim: int | None = None,
+        calendar_channels: int = 0,
     ) -> None:
         channels = settings.hidden_channels
         super().__init__(channels, out_channels, settings, edge_dim)
@@ -49,13 +55,19 @@ class STGNN(Stack):
         self.static = nn.Linear(in_channels, channels, bias=False)
         self.autoregression = nn.Linear(window, out_channels, bias=False)
         nn.init.zeros_(self.autoregression.weight)
+        self.seasonal = nn.Linear(out_channels * calendar_channels, channels, bias=False) if calendar_channels else None
 
-    def forward(self, view: View, windows: Tensor) -> Tensor:  # type: ignore[override]
-        """Map `windows` [B, N, T] to forecasts [B, N, horizon]. The view is of B copies of the graph."""
+    def forward(self, view: View, windows: Tensor, calendar: Tensor | None = None) -> Tensor:  # type: ignore[override]
+        """Map `windows` [B, N, T] and `calendar` [B, horizon, C] to forecasts [B, N, horizon].
+
+        The view is of B copies of the graph.
+        """
         inputs = view.inputs(sparse=self.fast)
         num_windows, num_nodes, _ = windows.shape
         series = windows.flatten(0, 1)
         states = self.temporal(series).unflatten(0, (num_windows, num_nodes)) + self.static(inputs.x)
+        if self.seasonal is not None and calendar is not None:
+            states = states + self.seasonal(calendar.flatten(1))[:, None]
         states = self.activation.function(states.flatten(0, 1))
         change = self.layers(states, inputs.blocks) + self.autoregression(series)
         last_value = series[:, -1:]

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from gnnbench.errors import UserError
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.view import View
+from gnnbench.models.calling import signature_of
 from gnnbench.models.encoder import Encoder
 from gnnbench.networks.adapter import Adapter, NetworkOptions
 from gnnbench.networks.network import Batch, Network
@@ -21,6 +22,8 @@ BATCH_SIZES_PER_EPOCH = 4  # two in training and two in evaluation, at most
 
 class ForecastNetwork(Network):
     def encode(self, batch: Batch) -> Tensor:
+        if "calendar" in signature_of(self.encoder).names:
+            return self.encoder(batch.view, batch.windows, calendar=batch.calendar)
         return self.encoder(batch.view, batch.windows)
 
 
@@ -35,10 +38,13 @@ class ForecastAdapter(Adapter[ForecastTask]):
         return ForecastNetwork(self.build_encoder(self.task.horizon), nn.Flatten())
 
     def build_encoder(self, out_channels: int, **further_arguments: int) -> Encoder:
-        return super().build_encoder(out_channels, window=self.task.window, **further_arguments)
+        sizes = {"window": self.task.window, "calendar_channels": self.task.calendar_channels}
+        return super().build_encoder(out_channels, **sizes, **further_arguments)
 
     def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
-        return Batch(self._copies(graph, len(items)), windows=self.on_device(self.task.windows[items]))
+        windows = self.on_device(self.task.windows[items])
+        calendar = self.on_device(self.task.calendar_inputs(items))
+        return Batch(self._copies(graph, len(items)), windows=windows, calendar=calendar)
 
     def eval_batches(self) -> Iterable[Batch]:
         """They are not kept, because together they hold the series `window` times over."""

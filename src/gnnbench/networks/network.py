@@ -19,6 +19,7 @@ class Batch(NamedTuple):
     graph_of_node: Tensor | None = None  # graphs: the item that each state belongs to
     num_graphs: int = 0
     windows: Tensor | None = None  # forecasts, [items, N, window]
+    calendar: Tensor | None = None  # forecasts, [items, horizon, C]
 
 
 class Network(nn.Module):

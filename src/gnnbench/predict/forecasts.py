@@ -19,7 +19,7 @@ def forecast_table(trained: Trained, request: Request) -> Columns:
     num_steps = 0 if trained.data.series is None else len(trained.data.series)
     last_window = np.array([num_steps - settings.window])
     forecasts = [decoded(method, last_window) for method in trained.methods(hold_out=False)]
-    return _rows(trained, np.mean(forecasts, axis=0), settings.horizon)
+    return _rows(trained, np.mean(forecasts, axis=0), last_window + settings.window, settings.horizon)
 
 
 def _examples(trained: Trained, settings: ForecastSettings) -> Columns:
@@ -29,14 +29,19 @@ def _examples(trained: Trained, settings: ForecastSettings) -> Columns:
     sizes = [examples.y.size for examples in task.examples.values()]
     check_memory(f"A table of {sum(sizes):,} examples", sum(sizes) * BYTES_PER_EXAMPLE_ROW, "Leave out --examples.")
     values = decoded(method, task.eval_items)
-    return _rows(trained, values, settings.horizon) | {
-        "origin": (task.eval_items + settings.window).repeat(values.shape[1]),
+    origins = task.eval_items + settings.window
+    return _rows(trained, values, origins, settings.horizon) | {
+        "origin": origins.repeat(values.shape[1]),
         "label": np.concatenate([examples.y.ravel() for examples in task.examples.values()]),
         "split": np.repeat(list(task.examples), sizes),
     }
 
 
-def _rows(trained: Trained, values: ndarray, horizon: int) -> Columns:
+def _rows(trained: Trained, values: ndarray, origins: ndarray, horizon: int) -> Columns:
     """From [windows, N * horizon], a row for each window, node and step ahead."""
-    _, node, step = np.indices((len(values), trained.data.num_nodes, horizon)).reshape(3, -1)
-    return {"id": trained.node_ids[node], "step": step + 1, "prediction": values.ravel()}
+    window, node, step = np.indices((len(values), trained.data.num_nodes, horizon)).reshape(3, -1)
+    columns = {"id": trained.node_ids[node], "step": step + 1}
+    calendar = trained.data.calendar
+    if calendar is not None:
+        columns["time"] = calendar.extended(horizon).as_text()[origins[window] + step]
+    return columns | {"prediction": values.ravel()}

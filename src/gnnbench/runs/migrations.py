@@ -3,6 +3,7 @@
 from typing import Any
 
 FORMAT = 2
+FORECASTS_IN_FORMAT_1 = {"calendar": False, "look_back": False, "clip": False}
 
 
 def migrate(config: dict[str, Any]) -> dict[str, Any]:
@@ -11,7 +12,9 @@ def migrate(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def with_rules_of_format_1(config: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 used every feature, and split copies like any other items."""
+    """Format 1 used every feature, and split copies like any other items. Its forecasts were plainer."""
+    if "window" in config.get("task", {}):
+        config = config | {"task": config["task"] | FORECASTS_IN_FORMAT_1}
     return config | {"format": 1, "keep_features": ["*"], "split": config["split"] | {"safeguards": False}}
 
 

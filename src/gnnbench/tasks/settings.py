@@ -98,6 +98,9 @@ class ForecastSettings(TaskSettings):
 
     window: Count = 12  # steps in
     horizon: Count = 3  # steps out
+    calendar: bool = True  # if the series has dates, tell the model the month, weekday and hour that it forecasts
+    look_back: bool = True  # a validation or test window may start in an earlier part; its targets never do
+    clip: bool = True  # keep forecasts from 0 up, or from 0 to 1, if the training steps are
 
 
 TASKS: dict[str, type[TaskSettings]] = {

@@ -123,6 +123,8 @@ class Values(Target):
 
     mean: list[float]
     std: list[float]
+    lowest: float | None = None  # that a decoded value may be
+    highest: float | None = None
 
     @property
     def metrics(self) -> list[str]:
@@ -133,7 +135,10 @@ class Values(Target):
         return mean_over_columns(OF_VALUES[metric], self.decode(outputs).reshape(-1, width), y.reshape(-1, width))
 
     def decode(self, outputs: ndarray) -> ndarray:
-        return outputs * np.array(self.std, np.float32) + np.array(self.mean, np.float32)
+        values = outputs * np.array(self.std, np.float32) + np.array(self.mean, np.float32)
+        if self.lowest is None and self.highest is None:
+            return values
+        return values.clip(self.lowest, self.highest)
 
     def encode(self, y: ndarray) -> ndarray:
         return (y - np.array(self.mean, np.float32)) / np.array(self.std, np.float32)

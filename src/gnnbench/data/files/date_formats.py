@@ -38,8 +38,10 @@ DAYS = [
     *_with_separators("%d/%b/%Y", "%d/%B/%Y", "%b/%d/%Y", "%B/%d/%Y", "%Y/%b/%d", "%d/%b/%y"),
     *("%d/%m/%y", "%m/%d/%y", "%b %d, %Y", "%B %d, %Y", "%d%b%Y", "%G-W%V-%u", "%Y%m%d", "%Y年%m月%d日"),
 ]
+NAMED_MONTH_AND_SHORT_YEAR = _with_separators("%b/%y", "%B/%y")
 MONTHS = [
-    *_with_separators("%Y/%m", "%m/%Y", "%b/%Y", "%B/%Y", "%Y/%b", "%Y/%B", "%b/%y", "%B/%y"),
+    *_with_separators("%Y/%m", "%m/%Y", "%b/%Y", "%B/%Y", "%Y/%b", "%Y/%B"),
+    *NAMED_MONTH_AND_SHORT_YEAR,
     *("%b%Y", "%YM%m", "%Ym%m", "%Y-M%m", "%Y年%m月"),
 ]
 QUARTERS = [*_with_separators("%Y/Q%q", "Q%q/%Y"), "%YQ%q", "%Yq%q", "%qQ%Y"]
@@ -75,7 +77,7 @@ def text_formats(text: str, header: str, expects_dates: bool) -> list[str]:
 def number_formats(cell: str, header: str, is_stated: bool) -> list[str]:
     """Return the formats that a number may be in, the likeliest first. Without `is_stated`, the header must hint."""
     counts = [name for name, count in COUNTS.items() if is_in_usual_range(cell, count)]
-    if not is_stated and not _names_days(header):
+    if not is_stated and not names_days(header):
         counts = [name for name in counts if name != "excel"]
     if not is_stated and not sounds_like_dates(header):
         return [] if header else counts
@@ -111,10 +113,11 @@ def sounds_like_dates(header: str) -> bool:
     """Return whether a header is like `date`, `signup_time`, `createdAt` or `period`."""
     words = _words(header)
     has_last_word = len(words) > 1 and words[-1] in LAST_WORDS
-    return _names_days(header) or has_last_word or not TIME_WORDS.isdisjoint(words)
+    return names_days(header) or has_last_word or not TIME_WORDS.isdisjoint(words)
 
 
-def _names_days(header: str) -> bool:
+def names_days(header: str) -> bool:
+    """Return whether a header is like `order_date` or `month`. One like `time` may be over durations."""
     words = _words(header)
     if len(words) > 2 and words[-2:] == ["to", "date"]:  # as in `sales_to_date`
         return False

@@ -38,6 +38,7 @@ class Dates:
     date_format: str
     local: np.ndarray  # float64 [R]: as on the clock where they were written
     offsets: np.ndarray  # float64 [R]: how far that clock is ahead of UTC; 0 if the cell does not say
+    has_zone: bool
     unread_rows: np.ndarray  # those that hold neither a date nor a gap
 
     @property
@@ -79,8 +80,9 @@ def parse(table: Table, column: int, date_format: str) -> Dates:
     local = np.where(np.isinf(local), np.nan, local)
     if date_format == "excel":
         local = _without_rounding_errors(local)
-    offsets = np.zeros(len(local)) if date_format in COUNTS else _offsets(table, column)
-    return Dates(date_format, local, offsets, unread_rows)
+    offsets = None if date_format in COUNTS else _offsets(table, column)
+    has_zone = offsets is not None or date_format.startswith("unix")
+    return Dates(date_format, local, np.zeros(len(local)) if offsets is None else offsets, has_zone, unread_rows)
 
 
 def _clock_shape(text: str) -> tuple[int, bool, bool]:
@@ -127,9 +129,10 @@ def _any_cell_matches(table: Table, column: int, pattern: str) -> bool:
     return bool(table.rows(f"SELECT 1 FROM t WHERE regexp_matches(trim(c{column}), '{pattern}') LIMIT 1"))
 
 
-def _offsets(table: Table, column: int) -> np.ndarray:
+def _offsets(table: Table, column: int) -> np.ndarray | None:
+    """Return None if the cells have no zone, or all have one whose name is unknown."""
     if not _any_cell_matches(table, column, ZONE):
-        return np.zeros(table.num_rows)
+        return None
     zones = table.array(f"coalesce(regexp_extract(trim(c{column}), '{ZONE}', 2), '')").tolist()
     offset_of_zone = {zone: _zone_offset(zone) for zone in set(zones)}
     named_zones = sorted(filter(None, offset_of_zone))
@@ -138,7 +141,9 @@ def _offsets(table: Table, column: int) -> np.ndarray:
             f"{table.file}, column '{table.names[column]}', mixes the zones {first_few(named_zones)}. "
             "Write them as offsets, such as +02:00."
         )
-    return np.array([offset_of_zone[zone] or 0 for zone in zones], np.float64)
+    if None in offset_of_zone.values():
+        return None
+    return np.array([offset_of_zone[zone] for zone in zones], np.float64)
 
 
 def _zone_offset(zone: str) -> int | None:

@@ -47,7 +47,7 @@ def possible_readings(table: Table, column: int, given_format: str | None, is_st
         formats = date_formats.number_formats(numbers[0], header, is_stated)
         return _number_readings(table, column, _best_formats(table, cells, formats))
 
-    datelike = [cell for cell in cells if may_be_date(cell)]
+    datelike = [cell for cell in cells if is_date_text(cell)]
     if len(datelike) <= len(cells) / 2:
         return []
     formats = date_formats.text_formats("".join(datelike), header, expects_dates)
@@ -62,9 +62,9 @@ def possible_readings(table: Table, column: int, given_format: str | None, is_st
     return _in_given_order(readings, given_format)
 
 
-def may_be_date(cell: str) -> bool:
-    """A quick look, which most other text fails."""
-    return len(cell) <= LONGEST_DATE and MAY_BE_DATE.search(cell) is not None
+def is_date_text(cell: str) -> bool:
+    """Return whether a cell is no number and may be a date. It is a quick look, which most other text fails."""
+    return len(cell) <= LONGEST_DATE and MAY_BE_DATE.search(cell) is not None and not is_number(cell)
 
 
 def ambiguity(table: Table, column: int, readings: list[Dates]) -> UserError:

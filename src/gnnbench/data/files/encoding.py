@@ -2,6 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from gnnbench.data.calendars import Frequency
 from gnnbench.data.cycles import Cycle
 from gnnbench.data.settings import Kind
 
@@ -41,6 +42,7 @@ class TargetEncoding(TypedDict):
 class SeriesEncoding(TypedDict):
     nodes: list[str]
     date_format: str | None
+    frequency: NotRequired[Frequency]  # if the series has dates
 
 
 class Encoding(TypedDict, total=False):

@@ -1,19 +1,23 @@
-"""A table with a column for each node and a row for each time step."""
+"""A table of readings, as a series for each node at even steps."""
 
 import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gnnbench.data.calendars import Calendar, describe
 from gnnbench.data.dataset import Dataset
+from gnnbench.data.files import limits, times_format1
+from gnnbench.data.files.dates import is_date_text
 from gnnbench.data.files.encoding import SeriesEncoding
 from gnnbench.data.files.layout import Layout
 from gnnbench.data.files.request import Request
+from gnnbench.data.files.series_shapes import Readings, find_readings, wide_readings
+from gnnbench.data.files.series_times import TimeColumn
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.table_files import open_table
-from gnnbench.data.files.times import is_date, read_ticks, steps_of_ticks
-from gnnbench.data.files.words import TIMES, first_few, is_number
-from gnnbench.data.settings import FileSettings
+from gnnbench.data.files.times import Steps, read_steps, repeated_time
+from gnnbench.data.files.words import NUMBER_GAPS, first_few, is_number
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -23,107 +27,141 @@ log = logging.getLogger(__name__)
 class Series:
     table: Table
     values: np.ndarray  # float32 [T, N] at even steps, with NaN for gaps
+    calendar: Calendar | None
     encoding: SeriesEncoding
 
     def added_to(self, data: Dataset) -> Dataset:
         """Nodes that only the edges name come last, and have only gaps."""
         num_added_nodes = data.num_nodes - self.values.shape[1]
-        return replace(data, series=np.pad(self.values, ((0, 0), (0, num_added_nodes)), constant_values=np.nan))
+        series = np.pad(self.values, ((0, 0), (0, num_added_nodes)), constant_values=np.nan)
+        return replace(data, series=series, calendar=self.calendar)
 
 
 def read_series(request: Request) -> Series:
-    table = _open_series(request)
-    return Series(table, *_read_series(table, request))
-
-
-def _open_series(request: Request) -> Table:
-    settings = request.settings
-
-    def has_header(layout: Layout) -> bool:
-        cells = [cell for cell in layout.rows[0] if cell]
-        numbers = [cell for cell in cells if is_number(cell)]
-        # Node ids may be numbers, but unlike readings they are whole and all different.
-        could_be_ids = len(set(numbers)) == len(numbers) and all(cell.isdigit() for cell in numbers)
-        starts_with_date = not is_number(cells[0]) and is_date(cells[0])
-        return settings.may_have_header("series") and could_be_ids and not starts_with_date
-
-    return open_table("series", request, has_header, keep_empty_rows=True)
-
-
-def _read_series(table: Table, request: Request) -> tuple[np.ndarray, SeriesEncoding]:
-    """Return float32 [T, N] at even steps, with NaN for gaps, and the nodes and date format that were read."""
-    saved = request.saved.get("series")
-    ignored = table.match(request.settings.ignored_columns)
-    time_column = _time_column(table, request.settings)
-    ids, columns = _node_columns(table, skipped={time_column, *ignored}, saved=saved)
-    advice = " If the column is no node, name it in dataset.time or dataset.ignore."
-    values = np.stack([table.numbers(column, advice) for column in columns], axis=1)
-    has_readings = ~np.isnan(values).all(axis=1)
+    table = open_table("series", request, lambda layout: _has_header(layout, request), keep_empty_rows=True)
+    readings = (
+        _format_1_readings(table, request) if request.needs.is_format_1 else find_readings(table, request.settings)
+    )
+    has_readings = ~np.isnan(readings.values).all(axis=1)
     if not has_readings.any():
         raise UserError(f"{table.file} (dataset.series) has no readings.")
-    log.info("%s: a series for each of %d nodes: %s", table.name, len(ids), first_few(ids))
+    log.info("%s: a series for each of %d nodes: %s", table.name, len(readings.ids), first_few(readings.ids))
 
-    if time_column is None or time_column in ignored:
+    if readings.times is None:
         log.info("%s: no dates (dataset.time), so the rows are taken as even steps in order", table.name)
-        last_row = np.flatnonzero(has_readings)[-1]
-        return values[: last_row + 1], SeriesEncoding(nodes=ids, date_format=None)
+        num_steps = np.flatnonzero(has_readings)[-1] + 1
+        values = readings.values[:num_steps]
+        steps = Steps(np.arange(num_steps))
+    else:
+        values, steps = _at_even_steps(readings, readings.times, has_readings, request)
 
-    times = table.text(time_column)
-    rows = np.flatnonzero(has_readings | (times != ""))
-    saved_format = saved["date_format"] if saved else None
-    ticks, date_format = read_ticks(table, time_column, rows, request.settings.date_format, saved_format)
-    steps = steps_of_ticks(table, time_column, rows, ticks)
-    is_past = steps <= steps[has_readings[rows]].max()  # dates that wait for their readings are the ones to forecast
-    rows = rows[is_past]
-    steps = steps[is_past]
-    series = np.full((steps.max() + 1, len(ids)), np.nan, np.float32)
-    series[steps] = values[rows]
-
-    first_time = times[rows[steps.argmin()]]
-    last_time = times[rows[steps.argmax()]]
-    num_missing = len(series) - has_readings.sum()
-    log.info(
-        "%s: %d steps from %s to %s, %d of them missing", table.name, len(series), first_time, last_time, num_missing
-    )
-    return series, SeriesEncoding(nodes=ids, date_format=date_format)
+    ids, values = _in_training_order(table, readings, values, request.saved.get("series"))
+    encoding = SeriesEncoding(nodes=ids, date_format=steps.date_format)
+    if steps.calendar is not None:
+        encoding["frequency"] = steps.calendar.frequency
+    return Series(table, values, steps.calendar, encoding)
 
 
-def _time_column(table: Table, settings: FileSettings) -> int | None:
-    """Return the column that is named, or that has a usual name, or the first if it cannot be a node's."""
-    if settings.time is not None:
-        return table.find(settings.time, "time")[0]
-    usual = table.get(*TIMES)
-    if usual is not None:
-        return usual
-    first_may_be_node = table.names[0] != "" and table.holds_numbers(0)
-    return None if first_may_be_node else 0
-
-
-def _node_columns(table: Table, skipped: set[int | None], saved: SeriesEncoding | None) -> tuple[list[str], list[int]]:
-    """Return the ids of the nodes and their columns, in the order of the training file if there was one."""
-    columns = []
-    left_out = []
-    for column, name in enumerate(table.names):
-        if column in skipped:
+def _has_header(layout: Layout, request: Request) -> bool:
+    if not request.settings.may_have_header("series"):
+        return False
+    cells = [cell for cell in layout.rows[0] if cell]
+    numbers = [cell for cell in cells if is_number(cell)]
+    # Node ids may be numbers, but unlike readings they are whole and all different.
+    could_be_ids = len(set(numbers)) == len(numbers) and all(cell.isdigit() for cell in numbers)
+    if request.needs.is_format_1:
+        return could_be_ids and (is_number(cells[0]) or not times_format1.is_date(cells[0]))
+    for column, cell in enumerate(layout.rows[0]):
+        if is_number(cell) or cell.lower() in NUMBER_GAPS:
             continue
-        if name and not _is_text(table, column):
-            columns.append(column)
-        else:
-            left_out.append(name)
-    if left_out:
-        log.info("%s: left out (no name, or no numbers): %s", table.name, first_few(left_out))
-    if not columns:
-        raise UserError(f"{table.file} (dataset.series) needs a column for each node.")
-    ids = [table.names[column] for column in columns] if table.has_header else list(map(str, range(len(columns))))
+        below = [row[column] for row in layout.rows[1:] if column < len(row)]
+        is_above_dates = not below or is_date_text(below[0])
+        is_node_of_long_table = cell in below and not any(map(is_number, below))
+        if (is_date_text(cell) and is_above_dates) or is_node_of_long_table:
+            return False
+    return could_be_ids
+
+
+def _format_1_readings(table: Table, request: Request) -> Readings:
+    ignored = set(table.match(request.settings.ignored_columns))
+    column = times_format1.time_column(table, request.settings)
+    if column is None or column in ignored:
+        return wide_readings(table, None, ignored)
+    return wide_readings(table, TimeColumn(table, column, (column,)), ignored | {column})
+
+
+def _at_even_steps(
+    readings: Readings, times: TimeColumn, has_readings: np.ndarray, request: Request
+) -> tuple[np.ndarray, Steps]:
+    """Return float32 [T, N]. It ends with the last reading: dates that wait for theirs are the ones to forecast."""
+    table, column, _ = times
+    cells = table.text(column)
+    is_long = readings.node_of_row is not None
+    node_of_row = np.zeros(len(cells), np.int64) if readings.node_of_row is None else readings.node_of_row
+    rows = np.flatnonzero((has_readings | (cells != "")) & (node_of_row >= 0))
+    nodes = node_of_row[rows]
+    if request.needs.is_format_1:
+        steps = times_format1.read_steps(table, column, rows, request)
+    else:
+        steps = read_steps(table, column, rows, nodes, request)
+
+    repeat = _first_repeat(steps.of_rows * len(readings.ids) + nodes)
+    if repeat is not None and is_long:
+        raise UserError(
+            f"{table.at(column, rows[repeat])}: '{cells[rows[repeat]]}' occurs twice for the node "
+            f"'{readings.ids[nodes[repeat]]}'. Keep one row, or name the right columns in dataset.time and dataset.id."
+        )
+    if repeat is not None:
+        raise repeated_time(table, column, rows[repeat])
+
+    num_steps = int(steps.of_rows[has_readings[rows]].max()) + 1
+    limits.check(table.file, num_steps * len(readings.ids), limits.CELLS, "steps times nodes")
+    is_past = steps.of_rows < num_steps
+    rows = rows[is_past]
+    calendar = None if steps.calendar is None else steps.calendar.first(num_steps)
+    steps = replace(steps, of_rows=steps.of_rows[is_past], calendar=calendar)
+    series = np.full((num_steps, len(readings.ids)), np.nan, np.float32)
+    if is_long:
+        series[steps.of_rows, nodes[is_past]] = readings.values[rows, 0]
+    else:
+        series[steps.of_rows] = readings.values[rows]
+    _log_steps(table, series, steps, cells[rows])
+    return series, steps
+
+
+def _first_repeat(keys: np.ndarray) -> int | None:
+    """Return the position of the first key that has come before."""
+    _, first_positions = np.unique(keys, return_index=True)
+    repeats = np.delete(np.arange(len(keys)), first_positions)
+    return int(repeats[0]) if len(repeats) else None
+
+
+def _log_steps(table: Table, series: np.ndarray, steps: Steps, cells: np.ndarray) -> None:
+    length = ""
+    times = cells[[steps.of_rows.argmin(), steps.of_rows.argmax()]]
+    if steps.calendar is not None:
+        length = f" of {describe(steps.calendar.frequency)}"
+        times = steps.calendar.as_text()
+    num_missing = int(np.isnan(series).all(axis=1).sum())
+    level = logging.WARNING if num_missing > len(series) / 2 else logging.INFO
+    summary = f"{len(series)} steps{length} from {times[0]} to {times[-1]}, {num_missing} of them missing"
+    log.log(level, "%s: %s", table.name, summary)
+
+
+def _in_training_order(
+    table: Table, readings: Readings, values: np.ndarray, saved: SeriesEncoding | None
+) -> tuple[list[str], np.ndarray]:
+    """Return the ids of the nodes and their series, in the order of the training file if there was one."""
     if not saved:
-        return ids, columns
-    odd_ids = sorted(set(ids) ^ set(saved["nodes"]))
+        return readings.ids, values
+    column_of_node = {node: column for column, node in enumerate(readings.ids)}
+    absent = [node for node in saved["nodes"] if node not in column_of_node]
+    odd_ids = sorted(column_of_node.keys() - saved["nodes"])
+    if readings.node_of_row is None:  # in a long table, a node with no rows has only gaps
+        odd_ids += absent
     if odd_ids:
         raise UserError(f"{table.file} and the series that the model was trained on differ in {first_few(odd_ids)}.")
-    column_of_node = dict(zip(ids, columns, strict=True))
-    return saved["nodes"], [column_of_node[node] for node in saved["nodes"]]
-
-
-def _is_text(table: Table, column: int) -> bool:
-    numbers, _ = table.try_numbers(column)
-    return not table.holds_numbers(column) and bool(np.isnan(numbers).all())
+    if absent:
+        log.warning("%s has no readings for %s.", table.name, first_few(absent))
+    with_gaps_last = np.pad(values, ((0, 0), (0, 1)), constant_values=np.nan)
+    return saved["nodes"], with_gaps_last[:, [column_of_node.get(node, -1) for node in saved["nodes"]]]
