@@ -71,7 +71,7 @@ def test_refusals(option, words):
 def sundays(tmp_path):
     """Options for 61 days of counts that are 0 but on Sundays, which a window of two days cannot foresee."""
     days = pd.date_range("2021-01-01", periods=61, name="date")
-    counts = 9 * (days.weekday == 6)
+    counts = 9 * (days.day_of_week == 6)
     pd.DataFrame({"a": counts, "b": 2 * counts}, days).to_csv(tmp_path / "series.csv")
     (tmp_path / "edges.csv").write_text("from,to\na,b\n")
     files = (f"dataset.{key}={tmp_path / key}.csv" for key in ("series", "edges"))
@@ -93,7 +93,7 @@ def test_a_short_series_gets_dated_forecasts_that_are_not_negative(train, cli, s
 
     cli("predict", str(job.path), "--examples", "--out", str(tmp_path / "examples.csv"))
     rows = pd.read_csv(tmp_path / "examples.csv", parse_dates=["time"])
-    assert ((rows.label > 0) == (rows.time.dt.weekday == 6)).all() and rows.prediction.min() == 0
+    assert ((rows.label > 0) == (rows.time.dt.day_of_week == 6)).all() and rows.prediction.min() == 0
     errors = (rows.prediction - rows.label)[rows.split == "test"]
     assert np.sqrt(np.square(errors).mean()) == pytest.approx(job.result()["runs"][0]["test"]["rmse"], rel=1e-4)
 

@@ -106,7 +106,7 @@ def _without_holidays(all_times: np.ndarray, listed_times: np.ndarray) -> np.nda
 
 def _day_of_month(times: np.ndarray, step: int) -> DayOfMonth | None:
     """Return the day on which a monthly, quarterly or yearly series has its steps, or None for any other series."""
-    gaps = np.diff(times.astype(np.int64))
+    gaps: np.ndarray = np.diff(times.astype(np.int64))
     if not len(gaps) or gaps.min() < SHORTEST_MONTH:
         return None
     days = times.astype("datetime64[D]")

@@ -164,7 +164,7 @@ def _with_row_for_each_node(table: Table, columns: list[int], ignored: set[int],
 
     values = table.number_matrix(columns)
     ids = table.text(id_column)
-    rows = np.flatnonzero((ids != "") | ~np.isnan(values).all(axis=1))
+    rows = np.flatnonzero((ids != "") | ~np.isnan(values).all(axis=1)).tolist()
     seen = {""}
     for row in rows:
         if ids[row] in seen:

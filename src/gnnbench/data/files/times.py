@@ -145,7 +145,7 @@ def _dated_steps(dates: Dates, rows: np.ndarray, nodes: np.ndarray, frequency: F
         offsets = offsets + shifts
     elif not dates.has_zone:
         offsets = clock_offsets(local, nodes)
-        num_clock_changes = np.count_nonzero(np.diff(offsets[np.argsort(local - offsets)]))
+        num_clock_changes = int(np.count_nonzero(np.diff(offsets[np.argsort(local - offsets)])))
 
     try:
         on_local_clock = usual_time is not None or not _runs_through_clock_change(local, offsets)
@@ -158,7 +158,7 @@ def _dated_steps(dates: Dates, rows: np.ndarray, nodes: np.ndarray, frequency: F
         calendar = replace(calendar, offsets=None)
     if dates.date_format.startswith("%G"):
         step_of_row, calendar = _without_unused_week_53(step_of_row, calendar)
-    return Steps(step_of_row, calendar, dates.date_format, int(num_clock_changes))
+    return Steps(step_of_row, calendar, dates.date_format, num_clock_changes)
 
 
 def _usual_time_of_day(local: np.ndarray, offsets: np.ndarray, has_zone: bool) -> int | None:
