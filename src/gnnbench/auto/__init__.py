@@ -1,0 +1,1 @@
+"""`model=auto`: a small, varied set of methods, blended on validation."""
