@@ -36,6 +36,7 @@ from gnnbench.training.events import Events
 log = logging.getLogger(__name__)
 
 OUTPUTS = "outputs.safetensors"  # for the task's `eval_items`: a member that has this file is finished
+TABLE = "table.safetensors"  # what was fitted for the table: for all the members, or by one of them
 BYTES_PER_NODE = 4000  # that a member may need beside the data that they all share
 
 
@@ -61,11 +62,11 @@ class Ensemble(Method):
             self.table = table_for(self.task)
             self.members = RECIPES[type(self.task)](self.task, self.table, self.settings.effort)
             self.table.prepare("all" if any(member.scope == "all" for member in self.members) else "portable")
+            self._shared_names = set(self.table.fitted)
             workers = self._workers()
             self._train_members(workers)
             records = self._blend_members()
-        history = History(time.perf_counter() - start, device=self.device.type, threads=workers, members=records)
-        return history
+        return History(time.perf_counter() - start, device=self.device.type, threads=workers, members=records)
 
     def predict(self, items: ndarray) -> ndarray:
         if self._eval_outputs is not None and items is self.task.eval_items:
@@ -74,7 +75,7 @@ class Ensemble(Method):
             return self._blend(self._method(name).predict(items) for name in self._blend.weights)
 
     def save(self, folder: Path) -> None:
-        save_arrays(self.table.fitted, folder / "table.safetensors")
+        save_arrays({name: self.table.fitted[name] for name in self._shared_names}, folder / TABLE)
         blends = {scope: list(blend.weights.items()) for scope, blend in self.blends.items()}
         write_json(folder / "ensemble.json", {"members": list(map(asdict, self.members)), "blends": blends}, indent=1)
         for member in self.members:
@@ -91,7 +92,7 @@ class Ensemble(Method):
             self.blends = {scope: Blend(dict(weights)) for scope, weights in stored["blends"].items()}
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(folder / "ensemble.json") from error
-        self.table = table_for(self.task, load_arrays(folder / "table.safetensors"))
+        self.table = table_for(self.task, load_arrays(folder / TABLE))
         if self._blend is not self.blends["all"] and self.blends["all"] != self.blends["portable"]:
             log.info("Few of these nodes were in training, so the members that read its labels are left out.")
 
@@ -130,11 +131,13 @@ class Ensemble(Method):
     def _train(self, member: Member) -> None:
         folder = self._folder_of(member)
         folder.mkdir(parents=True, exist_ok=True)
-        method = self._build(member)
-        with closing(_MemberProgress(folder)) as progress:
+        shared = self._shared_names
+        with closing(_MemberProgress(folder)) as progress, _notes_hidden():
+            method = self._build(member)
             history = method.fit(folder, progress)
         outputs = method.predict(self.task.eval_items)
         method.save(folder)
+        save_arrays({name: self.table.fitted[name] for name in self.table.fitted.keys() - shared}, folder / TABLE)
         save_arrays({"outputs": outputs, "seconds": np.array([history.seconds])}, folder / OUTPUTS)
         (folder / "checkpoint.safetensors").unlink(missing_ok=True)
 
@@ -166,6 +169,7 @@ class Ensemble(Method):
     def _method(self, name: str) -> Method:
         if name not in self._loaded:
             member = next(member for member in self.members if member.name == name)
+            self.table.fitted |= load_arrays(self._folder_of(member) / TABLE)
             self._loaded[name] = self._build(member)
             self._loaded[name].load(self._folder_of(member))
         return self._loaded[name]
@@ -202,6 +206,17 @@ class _MemberProgress:
 def _record(scores: dict[str, dict[str, float]], seconds: float) -> MemberRecord:
     train, val, test = ({name: None if np.isnan(s) else float(s) for name, s in own.items()} for own in scores.values())
     return MemberRecord(weight=0.0, seconds=seconds, train=train, val=val, test=test)
+
+
+@contextmanager
+def _notes_hidden() -> Iterator[None]:
+    """A network's notes, such as that it reads no edge weights, would be taken for the whole ensemble's."""
+    before = logging.root.manager.disable
+    logging.disable(max(before, logging.INFO))
+    try:
+        yield
+    finally:
+        logging.disable(before)
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """A residual network for nodes that reads the known labels beside the features (after Shi et al. 2021)."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Literal
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,12 +11,11 @@ import torch
 from numpy import ndarray
 from torch import Tensor, nn
 
+from gnnbench.auto.member import MemberNetwork, training_config
 from gnnbench.config.job import JobConfig
-from gnnbench.data.dataset import Dataset
 from gnnbench.graph.graph import Graph
-from gnnbench.graph.sparse import Sparse
+from gnnbench.graph.sparse import Matrix, Sparse
 from gnnbench.graph.view import View
-from gnnbench.methods.network import NetworkMethod
 from gnnbench.models.encoder import Encoder
 from gnnbench.models.layers import Accelerable, Activation
 from gnnbench.networks.adapter import NetworkOptions, Step
@@ -23,13 +23,13 @@ from gnnbench.networks.network import Batch, Network
 from gnnbench.networks.node import NodeAdapter
 from gnnbench.tables.known_labels import NUM_FOLDS
 from gnnbench.tables.nodes import NodeColumns, NodeTable
+from gnnbench.tables.table import MOST_PLAIN_COLUMNS, MOST_ROWS_FOR_SCALE
+from gnnbench.tasks.features import dense
 from gnnbench.tasks.node import NodeTask
 from gnnbench.tasks.task import Examples
-from gnnbench.training import trainer
 
 STEPS_PER_EPOCH = 3  # each hides a third of the training labels, and learns to predict them from the rest
 PROBE_SHARE = 0.05  # of the training labels, which the curves' training score is measured on while they are hidden
-LARGEST_INPUT = 5.0  # in standard units
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,14 @@ class Layer(Accelerable, nn.Module):
         parts = [matrix @ normed for matrix in matrices]
         if self.keeps_own:
             return states + self.out(self.activation(self.mix(torch.cat([normed, *parts], dim=1))))
-        return (parts[0] + self.activation(self.mix(torch.cat(parts, dim=1)))) if len(parts) else states
+        return parts[0] + self.activation(self.mix(torch.cat(parts, dim=1)))
 
 
 @dataclass(frozen=True)
 class Inputs:
     """What the network reads of one graph."""
 
-    graph: Graph
+    x: Matrix | None
     numbers: Tensor  # [N, F]: about the structure
     matrices: list[Sparse]  # that gather from the neighbours
     mean: Sparse
@@ -73,19 +73,20 @@ class Inputs:
 class LabelEncoder(Accelerable, Encoder):
     def __init__(self, shape: Shape, inputs: Inputs, label_width: int) -> None:
         super().__init__()
-        assert inputs.graph.data.x is not None
-        self.input_dropout = nn.Dropout(shape.input_dropout if inputs.graph.has_sparse_features else 0)
-        self.embed_features = nn.Linear(inputs.graph.data.x.shape[1], shape.width)
+        is_wide = inputs.x is not None and inputs.x.shape[1] > MOST_PLAIN_COLUMNS
+        self.input_dropout = nn.Dropout(shape.input_dropout if is_wide else 0)
+        self.embed_features = None if inputs.x is None else nn.Linear(inputs.x.shape[1], shape.width)
         self.embed_numbers = nn.Linear(inputs.numbers.shape[1], shape.width, bias=False)
         self.embed_labels = nn.Linear(3 * label_width, shape.width, bias=False) if label_width else None
         self.activation = Activation("relu", shape.dropout)
         self.layers = nn.ModuleList(Layer(shape, len(inputs.matrices)) for _ in range(shape.depth))
         self.norm = nn.LayerNorm(shape.width)
 
-    def forward(self, view: View, inputs: Inputs, labels: Tensor | None) -> Tensor:
+    def forward(self, nodes: Tensor, inputs: Inputs, labels: Tensor | None) -> Tensor:
         """`labels` is [N, C + 1]: the shown labels, each followed by a one."""
-        whole = view.inputs(sparse=self.fast)
-        states = self.embed_features(self.input_dropout(whole.x)) + self.embed_numbers(inputs.numbers)
+        states = self.embed_numbers(inputs.numbers)
+        if self.embed_features is not None:
+            states = states + self.embed_features(self.input_dropout(inputs.x))
         if self.embed_labels is not None and labels is not None:
             one_hop = inputs.mean @ labels
             two_hops = inputs.mean @ one_hop
@@ -94,7 +95,7 @@ class LabelEncoder(Accelerable, Encoder):
         states = self.activation(states)
         for layer in self.layers:
             states = layer(states, inputs.matrices)
-        return self.norm(whole.wanted(states))
+        return self.norm(states.index_select(0, nodes))
 
 
 def _mean_label(shares: Tensor, degree: Tensor) -> Tensor:
@@ -107,7 +108,7 @@ class LabelNetwork(Network):
     inputs: dict[Graph, Inputs]
 
     def encode(self, batch: Batch) -> Tensor:
-        return self.encoder(batch.view, self.inputs[batch.view.graph], batch.labels)
+        return self.encoder(batch.rows, self.inputs[batch.view.graph], batch.labels)
 
 
 class LabelAdapter(NodeAdapter):
@@ -141,7 +142,7 @@ class LabelAdapter(NodeAdapter):
     def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
         return self._batch(graph, items, hidden=items)
 
-    def passes(self, items: ndarray) -> Iterator[tuple[ndarray, Batch]]:
+    def _passes(self, items: ndarray) -> Iterator[tuple[ndarray, Batch]]:
         """Yield positions in `items`, with their batch: one for the unlabelled nodes, and one for each fold."""
         fold_of_node = np.full(self.graph.num_nodes, -1)
         if self.known is not None:
@@ -151,34 +152,82 @@ class LabelAdapter(NodeAdapter):
             if len(positions):
                 yield positions, self._batch(self.graph, items[positions], np.flatnonzero(fold_of_node == fold))
 
+    def embeddings(self, network: Network) -> Tensor:
+        return self.in_passes(network.encode, np.arange(self.graph.num_nodes - self.graph.data.num_virtual))
+
+    def in_passes(self, function: Callable[[Batch], Tensor], items: ndarray) -> Tensor:
+        positions, batches = zip(*self._passes(items), strict=True)
+        return torch.cat(list(map(function, batches)))[self.on_device(np.argsort(np.concatenate(positions)))]
+
     def _batch(self, graph: Graph, items: ndarray, hidden: ndarray | None = None) -> Batch:
         labels = None
         if self.known is not None:
             is_shown = ~np.isin(self.known.nodes, hidden if hidden is not None else [])
             labels = self.on_device(self.known.shown(graph.num_nodes, is_shown))
-        return Batch(self._view_of(graph, items), labels=labels)
-
-    def _view_of(self, graph: Graph, items: ndarray) -> View:
-        """A view of the whole graph, which shares its features with the others."""
-        view = View(graph, items)
-        return view
+        return Batch(View(graph, items), rows=self.on_device(items), labels=labels)
 
     def _inputs(self, graph: Graph, columns: NodeColumns) -> Inputs:
         neighbours = columns.neighbours
-        numbers = np.hstack([columns.log_degree, columns.structure, *([columns.coordinates] * self.shape.reads_labels)])
+        numbers = _numbers(columns, self.shape)
+        trained_on = self.table.training_columns
+        scale = self.table.scale(
+            f"numbers{numbers.shape[1]}", lambda: _numbers(trained_on, self.shape)[self.task.seen_nodes]
+        )
         smooth = _with_self_loops(neighbours.both_ways)
         first = neighbours.mean if self.shape.mixing == "separate" else smooth
         return Inputs(
-            graph=graph,
-            numbers=self.on_device(self.table.standardised(f"numbers{numbers.shape[1]}", numbers)),
+            x=None if graph.data.x is None else self._features(graph),
+            numbers=self.on_device(scale(numbers)),
             matrices=[self._sparse(matrix) for matrix in (first, *neighbours.directed_means[:1])],
             mean=self._sparse(neighbours.mean),
             degree=self.on_device(neighbours.degree[:, None]),
         )
 
+    def _features(self, graph: Graph) -> Matrix:
+        """Dense ones are standardised, as those of PyG objects come in any units."""
+        x = graph.data.x
+        training_x = self.task.train_data.x
+        assert x is not None and training_x is not None
+        if self.table.get_or_fit("sparse", lambda: np.array([self.train_graph.has_sparse_features]))[0]:
+            return self._sparse(sp.csr_array(x))
+        seen = self.task.seen_nodes[:: len(self.task.seen_nodes) // MOST_ROWS_FOR_SCALE + 1]
+        scale = self.table.scale("features", lambda: dense(training_x[seen]))
+        return self.on_device(scale(dense(x)))
+
     def _sparse(self, matrix: sp.csr_array) -> Sparse:
         values = matrix.data.astype(np.float32)
         return Sparse.from_csr(matrix.indptr, matrix.indices, values, matrix.shape[1], self.options.device)
+
+
+class LabelMethod(MemberNetwork):
+    adapter: LabelAdapter
+
+    @torch.no_grad()
+    def predict(self, items: ndarray) -> ndarray:
+        return self.adapter.in_passes(self.network.eval(), items).numpy(force=True)
+
+
+def label_network(
+    task: NodeTask,
+    config: JobConfig,
+    table: NodeTable,
+    epochs: int,
+    lr: float = 0.01,
+    weight_decay: float = 0.1,
+    **shape: Any,
+) -> LabelMethod:
+    items, y = task.examples["train"]
+    step = round(1 / PROBE_SHARE)
+    scored = copy.copy(task)
+    scored.examples = task.examples | {"train": Examples(items[::step], y[::step])}
+    vars(scored).pop("eval_items", None)
+    config = training_config(config, epochs, lr, weight_decay)
+    return LabelMethod(task, config, lambda options: LabelAdapter(scored, options, table, Shape(**shape)))
+
+
+def _numbers(columns: NodeColumns, shape: Shape) -> ndarray:
+    groups = [columns.log_degree, columns.structure]
+    return np.hstack([*groups, columns.coordinates] if shape.reads_labels else groups)
 
 
 def _with_self_loops(adjacency: sp.csr_array) -> sp.csr_array:

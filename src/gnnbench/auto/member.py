@@ -7,8 +7,13 @@ from typing import TypeVar
 
 from gnnbench.config.job import JobConfig
 from gnnbench.methods.method import Method
+from gnnbench.methods.network import NetworkMethod
+from gnnbench.networks.adapter import Adapter, NetworkOptions
+from gnnbench.networks.network import Network
+from gnnbench.networks.settings import LoaderSettings
 from gnnbench.tables.table import Scope, Table
 from gnnbench.tasks.task import Task
+from gnnbench.training.settings import OptimizerSettings, SchedulerSettings, TrainerSettings
 from gnnbench.tree import Tree
 
 SomeTask = TypeVar("SomeTask", bound=Task)
@@ -29,6 +34,23 @@ class Member:
 Recipe = Callable[[Task, Table[Task], float], list[Member]]  # from the effort; the slowest members come first
 
 
+class MemberNetwork(NetworkMethod):
+    """A network with an adapter of its own. The recipe has already fitted it to the size of the data."""
+
+    def __init__(self, task: Task, config: JobConfig, make_adapter: Callable[[NetworkOptions], Adapter[Task]]) -> None:
+        self._make_adapter = make_adapter
+        super().__init__(task, config)
+
+    def _adapter_for(self, options: NetworkOptions) -> Adapter[Task]:
+        return self._make_adapter(options)
+
+    def _add_shortcuts(self, network: Network) -> None:
+        """They are for other people's layers, and a member has none."""
+
+    def _check_it_can_train(self) -> None:
+        """The recipe has done so."""
+
+
 def with_own_seed(task: SomeTask, number: int) -> SomeTask:
     """Return the same task, with its split, for a member that is to draw other random numbers than the others."""
     own = copy.copy(task)
@@ -45,9 +67,6 @@ def training_config(
     patience: int | None = None,
 ) -> JobConfig:
     """Return the job's config with the training settings of a member's network: AdamW on a cosine schedule."""
-    from gnnbench.networks.settings import LoaderSettings
-    from gnnbench.training.settings import OptimizerSettings, SchedulerSettings, TrainerSettings
-
     optimizer = {"_target_": "torch.optim.AdamW", "lr": lr, "weight_decay": weight_decay, "fused": True}
     scheduler = {"_target_": "torch.optim.lr_scheduler.CosineAnnealingLR", "T_max": epochs, "eta_min": lr / 20}
     return config.changed(

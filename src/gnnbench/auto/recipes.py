@@ -1,18 +1,20 @@
 """Which members each task gets, and how each kind of member is built."""
 
+from typing import Any
+
 from gnnbench.auto import nodes
 from gnnbench.auto.member import Kind, Recipe
+from gnnbench.auto.table_network import table_network
 from gnnbench.config.job import JobConfig
 from gnnbench.methods.trees import TreeOptions, Trees
 from gnnbench.tables.table import Table
 from gnnbench.tasks.node import NodeTask
 from gnnbench.tasks.task import Task
-from gnnbench.tree import Tree
 
 
-def _trees(task: Task, config: JobConfig, table: Table[Task], **options: Tree) -> Trees:
-    return Trees(task, config, table, TreeOptions(**options))  # type: ignore[arg-type]
+def _trees(task: Task, config: JobConfig, table: Table[Task], **options: Any) -> Trees:
+    return Trees(task, config, table, TreeOptions(**options))
 
 
 RECIPES: dict[type[Task], Recipe] = {NodeTask: nodes.members}  # type: ignore[dict-item]
-KINDS: dict[str, Kind] = {"trees": _trees, **nodes.KINDS}
+KINDS: dict[str, Kind] = {"trees": _trees, "table network": table_network, **nodes.KINDS}

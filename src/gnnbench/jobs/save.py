@@ -59,6 +59,8 @@ def _record(task: Task, history: History, outputs: ndarray) -> RunRecord:
     )
     if baselines := task.baselines():
         record["baselines"] = {name: _scores(task, own_outputs) for name, own_outputs in baselines.items()}
+    if history.members:
+        record["members"] = history.members
     if history.pruned:
         record["pruned"] = True
     return record

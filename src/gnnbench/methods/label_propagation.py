@@ -19,7 +19,7 @@ from gnnbench.runs.files import damaged
 from gnnbench.sizes import check_memory
 from gnnbench.tasks.targets import Classes, Flags
 from gnnbench.tasks.task import Task
-from gnnbench.transforms.ids import NEW, training_nodes
+from gnnbench.transforms.ids import positions_now
 
 MIN_PROBABILITY = 1e-6  # keeps the logits finite
 BYTES_PER_OUTPUT = 6 * 8  # a few arrays of [N, C] doubles
@@ -106,14 +106,9 @@ def _normalized_adjacency(data: Dataset) -> sp.csr_array:
 
 def _find_again(nodes: ndarray, data: Dataset) -> ndarray:
     """Where some nodes of the training data are in this data, with -1 for any that is gone."""
-    then = training_nodes(data)
-    known = np.flatnonzero(then.positions != NEW)
-    if len(known):
-        position_now = np.full(then.total, -1)
-        position_now[then.positions[known]] = known
-        found = position_now[nodes]
-        if (found >= 0).any():
-            return found
+    positions = positions_now(data)
+    if (positions >= 0).any() and (positions[nodes] >= 0).any():
+        return positions[nodes]
     raise UserError(
         "Label propagation starts from the training nodes, and finds none of them in this data. "
         "It needs their ids, or else the same nodes in the same order."

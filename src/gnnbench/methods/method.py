@@ -11,7 +11,7 @@ from numpy import ndarray
 
 from gnnbench.config.job import JobConfig
 from gnnbench.errors import UserError
-from gnnbench.runs.records import Curves
+from gnnbench.runs.records import Curves, MemberRecord
 from gnnbench.tasks.task import Task
 
 LinkScorer = Callable[[ndarray], ndarray]  # from R nodes to their scores [R, N] against all the nodes
@@ -38,6 +38,7 @@ class History:
     pruned: bool = False
     device: str = "cpu"
     threads: int = 1
+    members: dict[str, MemberRecord] = field(default_factory=dict)  # of an ensemble
 
 
 class Method(ABC):

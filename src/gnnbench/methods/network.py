@@ -22,7 +22,7 @@ from gnnbench.methods.method import History, LinkScorer, Method, Progress
 from gnnbench.methods.node_tables import check_no_table_of_nodes
 from gnnbench.methods.pretrained import start_from
 from gnnbench.models.heads import PairDot
-from gnnbench.networks.adapter import NetworkOptions
+from gnnbench.networks.adapter import Adapter, NetworkOptions
 from gnnbench.networks.choose import adapter_for
 from gnnbench.networks.network import Network
 from gnnbench.networks.objective import Objective
@@ -51,7 +51,7 @@ class NetworkMethod(Method):
         super().__init__(task, config)
         self.device = devices.device(config.device)
         augmentations = [augmentation(step) for step in config.augment_steps]
-        self.adapter = adapter_for(task, NetworkOptions(config.model, config.loader, augmentations, self.device))
+        self.adapter = self._adapter_for(NetworkOptions(config.model, config.loader, augmentations, self.device))
 
     def fit(self, folder: Path, progress: Progress) -> History:
         self._check_it_can_train()
@@ -142,7 +142,7 @@ class NetworkMethod(Method):
         network = self.adapter.build_network()
         if self.config.fast:
             accelerate(network)
-            add_shortcuts(network.encoder, self.adapter.graph)
+            self._add_shortcuts(network)
         return network.to(self.device)
 
     def initial_state(self) -> State:
@@ -160,6 +160,12 @@ class NetworkMethod(Method):
         optimizer = make_optimizer(self.config.optimizer, self.network, objective)
         scheduler = self.config.scheduler.factory()(optimizer) if self.config.scheduler else None
         return State(self.network, optimizer, scheduler, objective)
+
+    def _adapter_for(self, options: NetworkOptions) -> Adapter[Task]:
+        return adapter_for(self.task, options)
+
+    def _add_shortcuts(self, network: Network) -> None:
+        add_shortcuts(network.encoder, self.adapter.graph)
 
     def _check_it_can_train(self) -> None:
         output_size.check_outputs_fit(self.task, self.device)

@@ -21,8 +21,7 @@ if TYPE_CHECKING:
     import lightgbm
 
 FILE = "trees.safetensors"  # with each booster as the bytes of LightGBM's own text format
-CELLS_AT_ONCE = 2**22  # of the outputs; their rows are up to a thousand times as many cells
-ITEMS_AT_ONCE = 2**16
+ROWS_AT_ONCE = 2**16
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Trees(Method):
         return History(seconds=time.perf_counter() - start)
 
     def predict(self, items: ndarray) -> ndarray:
-        step = min(max(CELLS_AT_ONCE // self._rows_per_item // 64, 1), ITEMS_AT_ONCE)
+        step = max(ROWS_AT_ONCE // self.table.rows_per_item, 1)
         parts = [self._predict(items[start : start + step]) for start in range(0, len(items), step)]
         return np.concatenate(parts)
 
@@ -95,15 +94,10 @@ class Trees(Method):
         x = self.table.rows(items, self.options.scope, training)
         return x if x.shape[1] else np.zeros((len(x), 1), np.float32)
 
-    @property
-    def _rows_per_item(self) -> int:
-        series = self.task.data.series
-        return 1 if series is None else series.shape[1]
-
     def _sample(self, split: str, most_rows: int) -> tuple[ndarray, ndarray]:
         """Return rows [R, F], and what each booster is to learn [R, boosters]."""
         items, y = self.task.examples[split]
-        most_items = max(most_rows // self._rows_per_item, 1)
+        most_items = max(most_rows // self.table.rows_per_item, 1)
         if len(items) > most_items:
             chosen = np.sort(np.random.default_rng(self.task.options.seed).choice(len(items), most_items, False))
             items = items[chosen]

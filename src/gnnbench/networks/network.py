@@ -18,6 +18,8 @@ class Batch(NamedTuple):
     pair_attr: Tensor | None = None  # [P, D]
     graph_of_node: Tensor | None = None  # graphs: the item that each state belongs to
     num_graphs: int = 0
+    labels: Tensor | None = None  # nodes, [N, C + 1]: the labels that the network may read
+    table_rows: Tensor | None = None  # for a network on a task's table, [items, rows of an item, F]
     windows: Tensor | None = None  # forecasts, [items, N, window]
     calendar: Tensor | None = None  # forecasts, [items, horizon, C]
 

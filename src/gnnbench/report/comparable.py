@@ -8,7 +8,13 @@ from gnnbench.report.differences import FlatConfig, identity
 from gnnbench.report.jobs import FINGERPRINT_DIGITS, JobScores
 from gnnbench.report.spelling import printable, spell
 
-SCORING_PREFIXES = ("split", "task.window", "task.horizon")  # of the keys that decide what is scored
+SCORING_PREFIXES = (
+    "split",
+    "task.look_back",
+    "task.clip",
+    "task.window",
+    "task.horizon",
+)  # of the keys that decide what is scored
 SHOWN_BY_FINGERPRINTS = ("split.seed", "split.safeguards")  # whatever these change, the splits' fingerprints show
 
 

@@ -10,6 +10,14 @@ Curves = dict[str, list[float]]  # "loss/train", "loss/val", "accuracy/test", ..
 LOWER_IS_BETTER = ("rmse", "mae", "log_loss", "loss")  # of the built-in metrics
 
 
+class MemberRecord(TypedDict):
+    weight: float  # its share of the blend
+    seconds: float
+    train: Scores
+    val: Scores
+    test: Scores
+
+
 class RunRecord(TypedDict):
     seed: int
     epochs: int  # 0 for a method that has none
@@ -20,6 +28,7 @@ class RunRecord(TypedDict):
     seconds: float
     split: str  # fingerprint of this run's split
     sizes: dict[str, int]  # items in each split
+    members: NotRequired[dict[str, MemberRecord]]  # of an ensemble, by name
     pruned: NotRequired[bool]  # stopped by a search for being behind
     baselines: NotRequired[dict[str, dict[str, Scores]]]  # by name, then by split
 

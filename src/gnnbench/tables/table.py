@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -24,10 +24,28 @@ SomeTask = TypeVar("SomeTask", bound=Task, covariant=True)
 MOST_PLAIN_COLUMNS = 128  # more are reduced
 NUM_COMPONENTS = 64
 MOST_ROWS_FOR_COMPONENTS = 50_000
+MOST_ROWS_FOR_SCALE = 20_000
+LARGEST_STANDARD_VALUE = 6
 MIN_FILLED_SHARE = 0.5  # of a column that stays as it is beside the components of sparse ones
 
 
+class Scale(NamedTuple):
+    """Brings columns to standard units, within bounds that keep an outlier from swamping a network."""
+
+    mean: ndarray
+    std: ndarray
+
+    def __call__(self, x: ndarray) -> ndarray:
+        return ((x - self.mean) / self.std).clip(-LARGEST_STANDARD_VALUE, LARGEST_STANDARD_VALUE)
+
+    @property
+    def width(self) -> int:
+        return len(self.mean)
+
+
 class Table(ABC, Generic[SomeTask]):
+    rows_per_item = 1
+
     def __init__(self, task: SomeTask, fitted: dict[str, ndarray] | None = None) -> None:
         """`fitted` is that of the table on which a method was trained. The task may then be on other data."""
         self.task = task
@@ -35,7 +53,7 @@ class Table(ABC, Generic[SomeTask]):
 
     @abstractmethod
     def rows(self, items: ndarray, scope: Scope, training: bool = False) -> ndarray:
-        """Return float32 [R, F], with no gaps. An item has a row for each `target.channels` of its outputs.
+        """Return float32 [items * rows_per_item, F], with no gaps. Each row is to give `target.channels` outputs.
 
         In `training`, the rows come from the part of the data that training may see.
         """
@@ -54,6 +72,14 @@ class Table(ABC, Generic[SomeTask]):
         if name not in self.fitted:
             self.fitted[name] = np.ascontiguousarray(fit())
         return self.fitted[name]
+
+    def scale(self, name: str, training_rows: Callable[[], ndarray]) -> Scale:
+        def fit() -> ndarray:
+            rows = training_rows().astype(np.float64)
+            std = rows.std(axis=0)
+            return np.stack([rows.mean(axis=0), np.where(std > 1e-6, std, 1)]).astype(np.float32)
+
+        return Scale(*self.get_or_fit(f"scale.{name}", fit))
 
     def reduced(self, name: str, x: Features, seen_rows: Callable[[], ndarray]) -> ndarray:
         """Return `x` as a dense array. If it is wide, return its first principal components and a few full columns."""

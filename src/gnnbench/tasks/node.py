@@ -1,5 +1,7 @@
 """Labels on nodes."""
 
+from functools import cached_property
+
 import numpy as np
 
 from gnnbench.data.dataset import Dataset
@@ -22,6 +24,15 @@ class NodeTask(LabelledTask):
     @property
     def train_data(self) -> Dataset:
         return self._inductive_data or self.data
+
+    @cached_property
+    def seen_nodes(self) -> np.ndarray:
+        """The real nodes on whose features anything may be fitted."""
+        is_seen = self._in_training_graphs(self.data)[: self.data.num_nodes - self.data.num_virtual]
+        if self.options.inductive:
+            is_seen[self.examples["val"].items] = False
+            is_seen[self.examples["test"].items] = False
+        return np.flatnonzero(is_seen)
 
     def _in_training_graphs(self, data: Dataset) -> np.ndarray:
         """The nodes that scaling may be fitted on: all of them, except those of graphs that are held out whole."""

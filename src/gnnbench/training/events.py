@@ -14,13 +14,15 @@ FLUSH_SECONDS = 1
 
 
 class Events:
-    def __init__(self, folder: Path, settings: Tree) -> None:
-        """`settings` go to the HParams tab, which averages a job's runs."""
+    def __init__(self, folder: Path, settings: Tree | None) -> None:
+        """Any `settings` go to the HParams tab, which averages a job's runs."""
         for earlier in folder.glob("events.out.tfevents.*"):
             earlier.unlink()
         self._file = (folder / f"events.out.tfevents.{int(time.time())}.gnnbench").open("wb")
         self._flushed = 0.0
         self._write(Event(file_version="brain.Event:2"))
+        if settings is None:
+            return
         shown = {
             key: value if isinstance(value, int | float) else str(value)
             for key, value in settings.items()

@@ -35,6 +35,15 @@ def training_nodes(data: Dataset) -> TrainingNodes:
     return TrainingNodes(np.arange(count), count)
 
 
+def positions_now(data: Dataset) -> ndarray:
+    """Return where each node of the training data is in this data, or -1 if it is gone."""
+    then = training_nodes(data)
+    known = np.flatnonzero(then.positions != NEW)
+    positions = np.full(then.total, -1)
+    positions[then.positions[known]] = known
+    return positions
+
+
 def one_hot_ids(data: Dataset) -> sp.csr_array:
     """Return a column for each node that training had. A new node gets the mean of its known neighbours' rows."""
     then = training_nodes(data)

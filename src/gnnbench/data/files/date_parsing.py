@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
+from gnnbench.data.files.cells import HEAD_ROWS
 from gnnbench.data.files.date_formats import CLOCKS, COUNTS, DAY
 from gnnbench.data.files.table import Table
 from gnnbench.data.files.words import NUMBER_GAPS, first_few
@@ -47,6 +49,9 @@ class Dates:
 
 
 def first_filled_cells(table: Table, column: int) -> list[str]:
+    filled = list(islice((cell for cell in table.cells.head(column) if cell.lower() not in DATE_GAPS), SAMPLE_CELLS))
+    if filled or table.num_rows <= HEAD_ROWS:
+        return filled
     query = f"SELECT trim(c{column}) FROM t WHERE NOT {_is_gap_sql(f'c{column}')} LIMIT {SAMPLE_CELLS}"
     return [cell for (cell,) in table.rows(query)]
 
