@@ -20,13 +20,17 @@ CASES = [
     ("twitch-engb", TWITCH, (7126, 70648, 2548, 2)),
     ("wiki-chameleon", WIKI, (2277, 62792, 3132, 1)),
     ("usa-airports", AIRPORTS, (1190, 27198, 0, 4)),
-    ("polbooks", f"edges=political-books-edges.csv {POLBOOKS}", (105, 882, 0, 3)),
-    ("polbooks", f"graph=political-books-network.graphml {POLBOOKS}", (105, 882, 0, 3)),
-    ("quakers", f"edges=quaker-edges.csv {QUAKERS}", (96, 324, 2, 2)),
-    ("quakers", f"graph=quakers-network.graphml {QUAKERS}", (96, 324, 2, 2)),
-    ("football", "graph=football.gml target=value", (115, 1226, 0, 12)),
+    ("polbooks", f"edges=political-books-edges.csv {POLBOOKS}", (105, 882, 457, 3)),
+    ("polbooks", f"graph=political-books-network.graphml {POLBOOKS}", (105, 882, 2 * 457, 3)),
+    ("quakers", f"edges=quaker-edges.csv {QUAKERS}", (96, 324, 715, 2)),
+    ("quakers", f"graph=quakers-network.graphml {QUAKERS}", (96, 324, 715, 2)),
+    ("football", "graph=football.gml target=value", (115, 1226, 413, 12)),
     ("chickenpox", "edges=hungary_county_edges.csv series=hungary_chickenpox.csv", (20, 102, 0, 522)),
     ("los-loop", "edges=los_adj.csv series=los_speed.csv", (207, 2833, 0, 2016)),
+    ("facebook-pages", "edges=edges.csv.gz nodes=target.csv target=page_type", (22470, 341825, 16384, 4)),
+    ("lastfm-asia", "edges=edges.csv nodes=target.csv target=target", (7624, 55612, 0, 18)),
+    ("tolokers", "edges=edges.csv.gz nodes=nodes.tsv target=banned", (11758, 1038000, 10, 2)),
+    ("wiki-chameleon-npz", "graph=chameleon_filtered.npz target=y", (890, 17708, 2325, 5)),
 ]
 
 
