@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.timing import header, row
+
 from gnnbench.data.files import read_files
 from gnnbench.data.files.cells import connect
 from gnnbench.data.settings import FileSettings

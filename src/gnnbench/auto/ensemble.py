@@ -15,9 +15,10 @@ from numpy import ndarray
 from threadpoolctl import threadpool_limits
 
 from gnnbench.auto.blend import Blend, fit_blend
+from gnnbench.auto.effort import members_for
 from gnnbench.auto.member import Member, with_own_seed
 from gnnbench.auto.parallel import can_fork, run_all
-from gnnbench.auto.recipes import KINDS, RECIPES
+from gnnbench.auto.recipes import KINDS
 from gnnbench.config.job import JobConfig
 from gnnbench.errors import UserError
 from gnnbench.machine import cores, free_memory
@@ -60,7 +61,7 @@ class Ensemble(Method):
         self.folder = folder
         with _one_thread():
             self.table = table_for(self.task)
-            self.members = RECIPES[type(self.task)](self.task, self.table, self.settings.effort)
+            self.members = members_for(self.task, self.table, self.settings.effort)
             self.table.prepare("all" if any(member.scope == "all" for member in self.members) else "portable")
             self._shared_names = set(self.table.fitted)
             workers = self._workers()

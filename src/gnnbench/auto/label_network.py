@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from gnnbench.auto.member import MemberNetwork, training_config
 from gnnbench.config.job import JobConfig
+from gnnbench.fast.dense import linear
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.sparse import Matrix, Sparse
 from gnnbench.graph.view import View
@@ -23,40 +24,54 @@ from gnnbench.networks.network import Batch, Network
 from gnnbench.networks.node import NodeAdapter
 from gnnbench.tables.known_labels import NUM_FOLDS
 from gnnbench.tables.nodes import NodeColumns, NodeTable
-from gnnbench.tables.table import MOST_PLAIN_COLUMNS, MOST_ROWS_FOR_SCALE
+from gnnbench.tables.table import MOST_ROWS_FOR_SCALE, NUM_COMPONENTS
 from gnnbench.tasks.features import dense
 from gnnbench.tasks.node import NodeTask
 from gnnbench.tasks.task import Examples
 
 STEPS_PER_EPOCH = 3  # each hides a third of the training labels, and learns to predict them from the rest
+TELEPORT = 0.15
 PROBE_SHARE = 0.05  # of the training labels, which the curves' training score is measured on while they are hidden
 
 
 @dataclass(frozen=True)
 class Shape:
+    """A deep network keeps a node's state apart from its neighbours'. A smooth one only averages them, as APPNP does."""
+
+    style: Literal["deep", "smooth"]
     width: int
     depth: int
-    mixing: Literal["separate", "smooth"]  # a node's state beside its neighbours' mean, or averaged with them
-    dropout: float
-    input_dropout: float
-    reads_labels: bool  # and the coordinates of the training graph's nodes
+    dropout: float = 0.5
+    input_dropout: float = 0.5  # of wide features
+    reduces: bool = False  # wide features to their principal components
+    reads_labels: bool = True
+    reads_coordinates: bool = False  # they help where labels form communities, and elsewhere are learnt by heart
 
 
-class Layer(Accelerable, nn.Module):
+class Dense(nn.Linear):
+    def forward(self, x: Matrix, add_to: Tensor | None = None) -> Tensor:
+        return linear(x, self.weight, self.bias, add_to)
+
+
+class DeepLayer(Accelerable, nn.Module):
     def __init__(self, shape: Shape, num_matrices: int) -> None:
         super().__init__()
-        self.keeps_own = shape.mixing == "separate"
         self.norm = nn.LayerNorm(shape.width)
-        self.mix = nn.Linear(shape.width * (num_matrices + self.keeps_own), shape.width)
+        self.own = Dense(shape.width, shape.width)
+        self.gathered = nn.ModuleList(Dense(shape.width, shape.width, bias=False) for _ in range(num_matrices))
         self.activation = Activation("relu", shape.dropout)
-        self.out = nn.Linear(shape.width, shape.width) if self.keeps_own else nn.Identity()
 
-    def forward(self, states: Tensor, matrices: list[Sparse]) -> Tensor:
+    def forward(self, states: Tensor, first_states: Tensor, matrices: list[Sparse]) -> Tensor:
         normed = self.norm(states)
-        parts = [matrix @ normed for matrix in matrices]
-        if self.keeps_own:
-            return states + self.out(self.activation(self.mix(torch.cat([normed, *parts], dim=1))))
-        return parts[0] + self.activation(self.mix(torch.cat(parts, dim=1)))
+        mixed = self.own(normed)
+        for matrix, dense in zip(matrices, self.gathered, strict=True):
+            mixed = dense(matrix @ normed, add_to=mixed)
+        return states + self.activation(mixed)
+
+
+class SmoothLayer(nn.Module):
+    def forward(self, states: Tensor, first_states: Tensor, matrices: list[Sparse]) -> Tensor:
+        return torch.lerp(matrices[0] @ states, first_states, TELEPORT)
 
 
 @dataclass(frozen=True)
@@ -73,14 +88,16 @@ class Inputs:
 class LabelEncoder(Accelerable, Encoder):
     def __init__(self, shape: Shape, inputs: Inputs, label_width: int) -> None:
         super().__init__()
-        is_wide = inputs.x is not None and inputs.x.shape[1] > MOST_PLAIN_COLUMNS
+        is_wide = inputs.x is not None and inputs.x.shape[1] >= NUM_COMPONENTS
         self.input_dropout = nn.Dropout(shape.input_dropout if is_wide else 0)
         self.embed_features = None if inputs.x is None else nn.Linear(inputs.x.shape[1], shape.width)
-        self.embed_numbers = nn.Linear(inputs.numbers.shape[1], shape.width, bias=False)
-        self.embed_labels = nn.Linear(3 * label_width, shape.width, bias=False) if label_width else None
+        self.embed_numbers = Dense(inputs.numbers.shape[1], shape.width, bias=False)
+        self.embed_labels = Dense(3 * label_width, shape.width, bias=False) if label_width else None
         self.activation = Activation("relu", shape.dropout)
-        self.layers = nn.ModuleList(Layer(shape, len(inputs.matrices)) for _ in range(shape.depth))
-        self.norm = nn.LayerNorm(shape.width)
+        is_deep = shape.style == "deep"
+        layers = (DeepLayer(shape, len(inputs.matrices)) if is_deep else SmoothLayer() for _ in range(shape.depth))
+        self.layers = nn.ModuleList(layers)
+        self.last = nn.LayerNorm(shape.width) if is_deep else nn.Dropout(shape.dropout)
 
     def forward(self, nodes: Tensor, inputs: Inputs, labels: Tensor | None) -> Tensor:
         """`labels` is [N, C + 1]: the shown labels, each followed by a one."""
@@ -91,11 +108,12 @@ class LabelEncoder(Accelerable, Encoder):
             one_hop = inputs.mean @ labels
             two_hops = inputs.mean @ one_hop
             means = [_mean_label(shares, inputs.degree) for shares in (one_hop, two_hops)]
-            states = states + self.embed_labels(torch.cat([labels, *means], dim=1))
-        states = self.activation(states)
+            states = self.embed_labels(torch.cat([labels, *means], dim=1), add_to=states)
+        first_states = self.activation(states)
+        states = first_states
         for layer in self.layers:
-            states = layer(states, inputs.matrices)
-        return self.norm(states.index_select(0, nodes))
+            states = layer(states, first_states, inputs.matrices)
+        return self.last(states.index_select(0, nodes))
 
 
 def _mean_label(shares: Tensor, degree: Tensor) -> Tensor:
@@ -173,25 +191,25 @@ class LabelAdapter(NodeAdapter):
         scale = self.table.scale(
             f"numbers{numbers.shape[1]}", lambda: _numbers(trained_on, self.shape)[self.task.seen_nodes]
         )
-        smooth = _with_self_loops(neighbours.both_ways)
-        first = neighbours.mean if self.shape.mixing == "separate" else smooth
+        first = neighbours.mean if self.shape.style == "deep" else _with_self_loops(neighbours.both_ways)
         return Inputs(
-            x=None if graph.data.x is None else self._features(graph),
+            x=None if graph.data.x is None else self._features(columns),
             numbers=self.on_device(scale(numbers)),
             matrices=[self._sparse(matrix) for matrix in (first, *neighbours.directed_means[:1])],
             mean=self._sparse(neighbours.mean),
             degree=self.on_device(neighbours.degree[:, None]),
         )
 
-    def _features(self, graph: Graph) -> Matrix:
+    def _features(self, columns: NodeColumns) -> Matrix:
         """Dense ones are standardised, as those of PyG objects come in any units."""
-        x = graph.data.x
-        training_x = self.task.train_data.x
+        trained_on = self.table.training_columns
+        x, training_x = (own.own if self.shape.reduces else own.data.x for own in (columns, trained_on))
         assert x is not None and training_x is not None
-        if self.table.get_or_fit("sparse", lambda: np.array([self.train_graph.has_sparse_features]))[0]:
+        is_sparse = self.table.get_or_fit("sparse", lambda: np.array([self.train_graph.has_sparse_features]))[0]
+        if is_sparse and not self.shape.reduces:
             return self._sparse(sp.csr_array(x))
         seen = self.task.seen_nodes[:: len(self.task.seen_nodes) // MOST_ROWS_FOR_SCALE + 1]
-        scale = self.table.scale("features", lambda: dense(training_x[seen]))
+        scale = self.table.scale(f"features{x.shape[1]}", lambda: dense(training_x[seen]))
         return self.on_device(scale(dense(x)))
 
     def _sparse(self, matrix: sp.csr_array) -> Sparse:
@@ -214,6 +232,8 @@ def label_network(
     epochs: int,
     lr: float = 0.01,
     weight_decay: float = 0.1,
+    l2: float = 0.0,
+    patience: int | None = None,
     **shape: Any,
 ) -> LabelMethod:
     items, y = task.examples["train"]
@@ -221,13 +241,13 @@ def label_network(
     scored = copy.copy(task)
     scored.examples = task.examples | {"train": Examples(items[::step], y[::step])}
     vars(scored).pop("eval_items", None)
-    config = training_config(config, epochs, lr, weight_decay)
+    config = training_config(config, epochs, lr, weight_decay, patience=patience, l2=l2)
     return LabelMethod(task, config, lambda options: LabelAdapter(scored, options, table, Shape(**shape)))
 
 
 def _numbers(columns: NodeColumns, shape: Shape) -> ndarray:
     groups = [columns.log_degree, columns.structure]
-    return np.hstack([*groups, columns.coordinates] if shape.reads_labels else groups)
+    return np.hstack([*groups, columns.coordinates] if shape.reads_coordinates else groups)
 
 
 def _with_self_loops(adjacency: sp.csr_array) -> sp.csr_array:

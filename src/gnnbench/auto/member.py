@@ -65,9 +65,15 @@ def training_config(
     weight_decay: float = 0.0,
     batch_size: int | None = None,
     patience: int | None = None,
+    l2: float = 0.0,
 ) -> JobConfig:
-    """Return the job's config with the training settings of a member's network: AdamW on a cosine schedule."""
+    """Return the job's config with the training settings of a member's network: AdamW on a cosine schedule.
+
+    With `l2`, the decay is Adam's instead: a penalty in the loss, which holds back the weights of rare features.
+    """
     optimizer = {"_target_": "torch.optim.AdamW", "lr": lr, "weight_decay": weight_decay, "fused": True}
+    if l2:
+        optimizer |= {"_target_": "torch.optim.Adam", "weight_decay": l2}
     scheduler = {"_target_": "torch.optim.lr_scheduler.CosineAnnealingLR", "T_max": epochs, "eta_min": lr / 20}
     return config.changed(
         optimizer=OptimizerSettings.model_validate(optimizer),

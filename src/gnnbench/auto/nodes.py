@@ -1,74 +1,111 @@
 """The members for labels on nodes, chosen to fit the size of the graph."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from gnnbench.auto.label_network import STEPS_PER_EPOCH, Shape, label_network
 from gnnbench.auto.member import Kind, Member
-from gnnbench.auto.sizing import table_network_member, trees_member
+from gnnbench.auto.sizing import USUAL_TREES, table_network_member, trees_member
 from gnnbench.config.job import JobConfig
 from gnnbench.methods.label_propagation import LabelPropagation
 from gnnbench.models.settings import LabelPropagationSettings
 from gnnbench.tables.known_labels import NUM_FOLDS
 from gnnbench.tables.nodes import NodeTable
-from gnnbench.tables.table import Scope
+from gnnbench.tables.table import MOST_PLAIN_COLUMNS, Scope
 from gnnbench.tasks.node import NodeTask
 from gnnbench.tasks.targets import Classes, Flags
 
-# Work is counted in multiplications of a dense product. One core does about 20 billion a second.
-SMALL_WORK = 5e10  # for each network on a small graph
-LARGE_WORK = 4e11
+# Work is counted in multiplications of a dense product. One core does about 40 billion a second.
+SMALL_WORK = 6e10  # for a member with a share of 1
+USUAL_WORK = 3.5e11
 SMALL_NODES = 5000
+LARGE_NODES = 25_000  # from here on, the work grows with the square root of the nodes
+MOST_NODES_FOR_NETWORKS = 300_000  # which take the whole graph at each step
 SPARSE_COST = 4  # of a multiplication in a sparse product
-MOST_EPOCHS = 100
 MIN_EPOCHS = 12  # a network that can afford fewer is left out
 PROPAGATION_HOPS = 20
-MOST_PROPAGATION_WORK = 1e10
 SMOOTHING = 0.02  # added to each probability: one neighbour's label is no certainty
 
-SHAPES = {
-    "deep network": Shape(64, 3, "separate", dropout=0.3, input_dropout=0.3, reads_labels=True),
-    "smooth network": Shape(64, 2, "smooth", dropout=0.5, input_dropout=0.5, reads_labels=True),
+
+class Plan(NamedTuple):
+    shape: Shape
+    share: float  # of the work
+    most_epochs: int
+    lr: float = 0.01
+    l2: float = 0.0
+
+
+NETWORKS = {
+    "deep network": Plan(
+        Shape("deep", width=32, depth=7, dropout=0.1, input_dropout=0.3, reduces=True),
+        share=2,
+        most_epochs=120,
+        lr=0.015,
+    ),
+    "wide network": Plan(Shape("deep", width=64, depth=2, reads_coordinates=True), share=1, most_epochs=40, l2=1e-3),
+    "smooth network": Plan(
+        Shape("smooth", width=48, depth=3, reads_coordinates=True), share=0.5, most_epochs=40, l2=3e-4
+    ),
 }
+EXACT_TREES = replace(USUAL_TREES, leaves=7, column_share=0.2, random_cuts=False)
 
 
 def members(task: NodeTask, table: NodeTable, effort: float) -> list[Member]:
     scope: Scope = "all" if table.is_transductive else "portable"
-    work = effort * (SMALL_WORK if task.data.num_nodes < SMALL_NODES else LARGE_WORK)
-    networks = []
-    for name, shape in SHAPES.items():
-        epochs = min(int(work / _work_per_epoch(task, shape)), math.ceil(MOST_EPOCHS * effort))
-        if epochs >= min(MIN_EPOCHS, MOST_EPOCHS * effort):
-            options = asdict(shape) | {"reads_labels": scope == "all", "epochs": epochs}
-            networks.append(Member(name, "label network", options, scope))
-
-    others = [trees_member("trees", task, table, scope, work)]
+    num_nodes = task.data.num_nodes
+    work = effort * (SMALL_WORK if num_nodes < SMALL_NODES else USUAL_WORK * max(num_nodes / LARGE_NODES, 1) ** 0.5)
+    candidates = [_network(name, plan, task, scope, work, effort) for name, plan in NETWORKS.items()]
+    candidates.append(trees_member("random trees", task, table, scope, work))
+    candidates.append(trees_member("exact trees", task, table, scope, work / 3, EXACT_TREES))
     if scope == "all":
-        others.append(trees_member("trees without labels", task, table, "portable", work / 2))
-    others.append(table_network_member("table network", task, table, scope, work / 4))
-    if scope == "all" and _propagation_work(task) <= MOST_PROPAGATION_WORK * effort:
-        others.append(Member("label propagation", "label propagation", {"hops": PROPAGATION_HOPS}, scope))
-    chosen = networks + [member for member in others if member is not None]
+        candidates.append(trees_member("trees without labels", task, table, "portable", work / 3))
+    candidates.append(table_network_member("table network", task, table, scope, work / 4))
+    if scope == "all" and _propagation_work(task) <= work / 4:
+        candidates.append(Member("label propagation", "label propagation", {"hops": PROPAGATION_HOPS}, scope))
+    chosen = [member for member in candidates if member is not None]
     if all(member.scope == "all" for member in chosen):
         chosen.append(table_network_member("table network without labels", task, table, "portable", work / 4))
     return chosen
 
 
+def _network(name: str, plan: Plan, task: NodeTask, scope: Scope, work: float, effort: float) -> Member | None:
+    most_epochs = math.ceil(plan.most_epochs * effort)
+    epochs = min(int(plan.share * work / _work_per_epoch(task, plan.shape)), most_epochs)
+    if epochs < min(MIN_EPOCHS, most_epochs) or task.data.num_nodes > MOST_NODES_FOR_NETWORKS:
+        return None
+    shape = plan.shape if scope == "all" else replace(plan.shape, reads_labels=False, reads_coordinates=False)
+    training = {"epochs": epochs, "patience": max(epochs // 2, MIN_EPOCHS), "lr": plan.lr, "l2": plan.l2}
+    return Member(name, "label network", asdict(shape) | training, scope)
+
+
 def _work_per_epoch(task: NodeTask, shape: Shape) -> float:
     data = task.data
-    num_features = 0 if data.x is None else data.x.size  # of a sparse array, those that are stored
-    feature_cost = 1 if isinstance(data.x, np.ndarray) else SPARSE_COST
-    products = 4 if shape.mixing == "separate" else 2  # with the passes for norms and dropout
-    layer = data.num_nodes * shape.width * products + data.num_edges * SPARSE_COST / 2
-    forward = shape.width * (shape.depth * layer + num_features * feature_cost + data.num_nodes * 2 * shape.width)
-    return forward * (3 * STEPS_PER_EPOCH + 1)
+    if data.x is None:
+        features = 0
+    elif shape.reduces:
+        features = data.num_nodes * min(data.x.shape[1], MOST_PLAIN_COLUMNS)
+    else:
+        features = data.x.size if isinstance(data.x, np.ndarray) else data.x.nnz * SPARSE_COST
+    # Beside its products, a pass over the states for a norm or dropout costs as much as a product of width 32.
+    per_node = 2 * shape.width + 64 if shape.style == "deep" else 32
+    layer = data.num_nodes * per_node + data.num_edges * SPARSE_COST / 2
+    ends = data.num_nodes * (96 + task.target.channels)
+    return shape.width * (shape.depth * layer + features + ends) * (3 * STEPS_PER_EPOCH + 1)
 
 
 def _propagation_work(task: NodeTask) -> float:
-    return (NUM_FOLDS + 1) * PROPAGATION_HOPS * (task.data.num_edges + task.data.num_nodes) * task.target.channels
+    return (
+        (NUM_FOLDS + 1)
+        * PROPAGATION_HOPS
+        * (task.data.num_edges + task.data.num_nodes)
+        * task.target.channels
+        * 10
+        * SPARSE_COST
+    )
 
 
 class _FoldedPropagation(LabelPropagation):

@@ -58,7 +58,8 @@ CLOCKS = (
 )
 
 DATE_WORDS = {"date", "dates", "datetime", "timestamp", "dob", "birthday", "birthdate", "datum", "fecha"}
-TIME_WORDS = {"time", "ts", "epoch", "unix", "created", "updated", "modified", "joined", "signup", "born"}
+EVENT_WORDS = {"created", "updated", "modified", "joined", "signup", "born", "sent", "registered", "published"}
+TIME_WORDS = {"time", "ts", "epoch", "unix", *EVENT_WORDS}
 LAST_WORDS = {"at", "on", "since", "dt"}  # as in `closed_at`
 # These count only as the whole header: `sales_per_month` holds no dates.
 PERIODS = {"day", "week", "month", "quarter", "period", "yearmonth", "yearweek", "yyyymm", "yyyyww", "yyyymmdd", "ds"}
@@ -77,7 +78,9 @@ def text_formats(text: str, header: str, expects_dates: bool) -> list[str]:
 def number_formats(cell: str, header: str, is_stated: bool) -> list[str]:
     """Return the formats that a number may be in, the likeliest first. Without `is_stated`, the header must hint."""
     counts = [name for name, count in COUNTS.items() if is_in_usual_range(cell, count)]
-    if not is_stated and not names_days(header):
+    words = _words(header)
+    names_event = bool(words) and (words[-1] in LAST_WORDS or (len(words) == 1 and words[0] in EVENT_WORDS))
+    if not is_stated and not names_days(header) and not names_event:
         counts = [name for name in counts if name != "excel"]
     if not is_stated and not sounds_like_dates(header):
         return [] if header else counts
