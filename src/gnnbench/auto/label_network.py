@@ -36,7 +36,7 @@ PROBE_SHARE = 0.05  # of the training labels, which the curves' training score i
 
 @dataclass(frozen=True)
 class Shape:
-    """A deep network keeps a node's state apart from its neighbours'. A smooth one only averages them, as APPNP does."""
+    """A deep network keeps a node's state apart from its neighbours'. A smooth one averages them, as APPNP does."""
 
     style: Literal["deep", "smooth"]
     width: int
@@ -64,8 +64,8 @@ class DeepLayer(Accelerable, nn.Module):
     def forward(self, states: Tensor, first_states: Tensor, matrices: list[Sparse]) -> Tensor:
         normed = self.norm(states)
         mixed = self.own(normed)
-        for matrix, dense in zip(matrices, self.gathered, strict=True):
-            mixed = dense(matrix @ normed, add_to=mixed)
+        for matrix, project in zip(matrices, self.gathered, strict=True):
+            mixed = project(matrix @ normed, add_to=mixed)
         return states + self.activation(mixed)
 
 

@@ -26,6 +26,7 @@ SMALL_NODES = 5000
 LARGE_NODES = 25_000  # from here on, the work grows with the square root of the nodes
 MOST_NODES_FOR_NETWORKS = 300_000  # which take the whole graph at each step
 SPARSE_COST = 4  # of a multiplication in a sparse product
+SCIPY_COST = 40  # of one in SciPy's
 MIN_EPOCHS = 12  # a network that can afford fewer is left out
 PROPAGATION_HOPS = 20
 SMOOTHING = 0.02  # added to each probability: one neighbour's label is no certainty
@@ -98,14 +99,8 @@ def _work_per_epoch(task: NodeTask, shape: Shape) -> float:
 
 
 def _propagation_work(task: NodeTask) -> float:
-    return (
-        (NUM_FOLDS + 1)
-        * PROPAGATION_HOPS
-        * (task.data.num_edges + task.data.num_nodes)
-        * task.target.channels
-        * 10
-        * SPARSE_COST
-    )
+    entries = task.data.num_edges + task.data.num_nodes
+    return (NUM_FOLDS + 1) * PROPAGATION_HOPS * entries * task.target.channels * SCIPY_COST
 
 
 class _FoldedPropagation(LabelPropagation):
