@@ -11,7 +11,7 @@ from gnnbench.debugging import wants_tracebacks
 from gnnbench.errors import UserError
 from gnnbench.machine import claim_process, torchrun_place
 
-COMMANDS = ("inspect", "predict", "report", "reproduce", "resume")
+COMMANDS = ("explain", "inspect", "predict", "report", "reproduce", "resume")
 OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, the collector takes a tenth of the start-up
 
 
