@@ -41,7 +41,7 @@ def _seconds_per_pass(probe: Probe, num_items: int) -> float:
     layer = model.width * (PER_MESSAGE_CHANNEL * data.num_edges + PER_PRODUCT * model.width * data.num_nodes)
     predicting = model.depth * layer
     if probe.config.task.is_temporal:  # each step of each window goes through the graph
-        predicting *= num_items * getattr(probe.config.task, "window", 1)
+        predicting *= num_items * probe.window
 
     if model.is_network:
         return preparing + predicting

@@ -11,7 +11,7 @@ from gnnbench.data.files.date_columns import YEAR
 from gnnbench.data.files.molecule_graphs import ATOM_FEATURES, BOND_FEATURES
 from gnnbench.data.files.words import first_few
 from gnnbench.explain.changes import units, values_of
-from gnnbench.explain.columns import Column, Group
+from gnnbench.explain.columns import Column, Group, user_columns
 from gnnbench.explain.sources import UserTables
 from gnnbench.tasks.features import dense
 
@@ -37,13 +37,19 @@ def describe(data: Dataset, group: Group, rows: ndarray, tables: UserTables) -> 
     texts = Counter(_decoded(column, row) for row in features)
     if len(texts) == 1:
         return next(iter(texts))
-    if features.shape[1] == 1 and _type_of(column) in ("number", "binary"):
+    is_number = column.encoding is None or column.encoding["type"] == "number"
+    if is_number and features.shape[1] == 1 and len(texts) > MOST_SHOWN:
         return f"{np.nanmin(features):.4g} to {np.nanmax(features):.4g}"
     return first_few([f"{text} ({count})" for text, count in texts.most_common() if text], MOST_SHOWN)
 
 
-def _type_of(column: Column) -> str:
-    return "number" if column.encoding is None else column.encoding["type"]
+def elements(data: Dataset, nodes: ndarray) -> list[str]:
+    """The symbol of each node that is an atom, and otherwise nothing."""
+    for column in user_columns(data):
+        if column.name == "atom_element" and column.encoding is None:
+            rows = dense(values_of(data, Group([column]))[nodes])
+            return [_without_encoding(column, row) if row.any() else "" for row in rows]
+    return [""] * len(nodes)
 
 
 def _decoded(column: Column, features: ndarray) -> str:
@@ -70,4 +76,4 @@ def _without_encoding(column: Column, features: ndarray) -> str:
     values = MOLECULE_VALUES.get(column.name, ())
     if len(values) != len(features):
         return ""
-    return str(values[features.argmax()]) if features.any() else "other"
+    return str(values[int(features.argmax())]) if features.any() else "none or other"

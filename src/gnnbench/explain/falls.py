@@ -52,7 +52,7 @@ class Validation:
         self.probe = probe
         self.items, self.y = probe.task.examples["val"]
         # Windows that overlap are alike, so they are drawn in stretches.
-        stretch = min(getattr(probe.config.task, "window", 1), max(len(self.y) // 4, 1))
+        stretch = min(probe.window, max(len(self.y) // 4, 1))
         self._resamples = _resamples(len(self.y), stretch, np.random.default_rng(probe.seed))
         self._unchanged = self._scores(probe.data)
         self.score = float(self._unchanged[0])

@@ -13,14 +13,15 @@ from numpy import ndarray
 
 from gnnbench.data.dataset import Labels
 from gnnbench.data.edges import pair_keys
+from gnnbench.explain.cells import elements
 from gnnbench.explain.effect import NEGLIGIBLE, Effect
 from gnnbench.explain.outcome import Outcome
 from gnnbench.explain.probe import Probe
 from gnnbench.explain.search import strongest_members
 from gnnbench.explain.subject import node_name
-from gnnbench.predict.trained import Trained
 
 MAX_GROUPS = 8
+COMPARE_EDGES = "Any cut leaves the graph an edge short, so compare the edges with each other, and not with zero."
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,14 @@ class Neighbour:
     group: str  # what it has in common with others, such as "labelled spam"
 
 
-def neighbour_effects(outcome: Outcome, trained: Trained, passes: int) -> tuple[list[Effect], list[str]]:
-    """The effects, and notes on how they were measured."""
+def neighbour_effects(
+    outcome: Outcome, labels: Labels | None, passes: int, of_columns: float
+) -> tuple[list[Effect], list[str]]:
+    """The effects, and notes on how they were measured. `of_columns` is the size of the strongest column's effect."""
     data = outcome.probe.data
     noun = "edge" if outcome.subject.is_graph else "neighbour"
     edge_keys = pair_keys(data.edge_index, data.num_nodes)
-    neighbours = _neighbours(outcome, trained.data.labels, edge_keys)
+    neighbours = _neighbours(outcome, labels, edge_keys)
     if not neighbours:
         return [], [f"It has no {noun}s."]
 
@@ -48,21 +51,23 @@ def neighbour_effects(outcome: Outcome, trained: Trained, passes: int) -> tuple[
     def strength_of(cut: Sequence[Neighbour]) -> float:
         return abs(effect_of(tuple(cut)))
 
-    groups = _groups(neighbours, most=min(passes // 3, MAX_GROUPS))
+    groups = _groups(neighbours, most=min(passes - 2, MAX_GROUPS))
     effects = [
         Effect(f"{len(members):,} {noun}s {name}".strip(), f"{noun}s", "", effect_of(tuple(members)))
         for name, members in groups.items()
-        if len(members) > 1
+        if len(members) > 1 and not outcome.subject.is_graph  # a graph with no edges is like none in training
     ]
     passes -= len(effects)
     singles = neighbours
-    notes = []
+    notes = [COMPARE_EDGES] if outcome.subject.is_graph else []
     if len(neighbours) > passes:
         with_strengths = [(members, strength_of(members)) for members in groups.values()]
-        floor = NEGLIGIBLE * max(strength for _, strength in with_strengths)
+        floor = NEGLIGIBLE * max(of_columns, *(strength for _, strength in with_strengths))
         singles = strongest_members(with_strengths, strength_of, passes, floor)
-        found = f"Halving their groups found {len(singles)}" if singles else "None was found"
-        notes.append(f"{len(neighbours):,} {noun}s are too many to cut one by one. {found} to matter alone.")
+        found = len(singles) or "none"
+        notes.append(
+            f"{len(neighbours):,} {noun}s are too many to cut one by one. Halving their groups singled out {found}."
+        )
     effects += [Effect(single.name, noun, single.label, effect_of((single,))) for single in singles]
     return effects, notes
 
@@ -105,10 +110,11 @@ def _neighbours(outcome: Outcome, labels: Labels | None, edge_keys: ndarray) -> 
 
 
 def _names_within_graph(probe: Probe, nodes: ndarray) -> dict[int, str]:
-    """Nodes with no ids are counted from 0 in their graph."""
-    if probe.data.node_ids is None:
-        return {node: str(number) for number, node in enumerate(nodes.tolist())}
-    return {node: node_name(probe, node) for node in nodes.tolist()}
+    """Nodes with no ids are counted from 0 in their graph. An atom has its element before that, as in C0."""
+    if probe.data.node_ids is not None:
+        return {node: node_name(probe, node) for node in nodes.tolist()}
+    symbols = elements(probe.data, nodes)
+    return {node: f"{symbols[number]}{number}" for number, node in enumerate(nodes.tolist())}
 
 
 def _training_labels(outcome: Outcome, labels: Labels | None, nodes: ndarray, keys: ndarray) -> list[tuple[str, str]]:

@@ -21,7 +21,7 @@ class Outcome:
     name: str  # such as "probability of spam"
     output: int  # its position among the item's outputs
     value: float
-    prediction: str  # for classes the likeliest, which need not be the one explained
+    predicted_class: str | None  # the likeliest, which need not be the one explained
 
     def lost_in(self, data: Dataset) -> float:
         """How much lower it is on changed `data`: the effect of whatever the change has taken away."""
@@ -54,16 +54,17 @@ def choose_outcome(probe: Probe, subject: Subject, target: str | None) -> Outcom
     if is_probability:
         name = f"probability of {_class_name(probe, labels, names[output])}"
     else:
-        name = names[output] if labels is not None else f"forecast for step {names[output]}"
-    prediction = names[likeliest] if labels is not None and labels.kind == "classes" else f"{value:.4g}"
-    return Outcome(probe, subject, name, output, value, prediction)
+        name = f"predicted {names[output]}" if labels is not None else f"forecast for step {names[output]}"
+    predicted_class = names[likeliest] if labels is not None and labels.kind == "classes" else None
+    return Outcome(probe, subject, name, output, value, predicted_class)
 
 
 def _class_name(probe: Probe, labels: Labels | None, name: str) -> str:
     """With its column, where that is known, since a class may be called just 1 or True."""
+    if labels is None or labels.kind != "classes":
+        return name
     columns = probe.data.encoding.get("target", {}).get("columns", [])
-    has_one_column = labels is not None and labels.kind == "classes" and len(columns) == 1
-    return f"{columns[0]} = {name}" if has_one_column else name
+    return f"{columns[0]} = {name}" if len(columns) == 1 else f"class {name}"
 
 
 def _predicted(probe: Probe, subject: Subject, data: Dataset) -> ndarray:

@@ -21,6 +21,7 @@ from gnnbench.explain.subject import node_name
 MAX_GROUPS = 40
 MAX_DRAWS = 9
 MAX_SINGLED_OUT = 6
+FAR_QUANTILE = 0.1  # the search has one draw for each half, and that must not be the item's own value
 SHOWN_STEPS = 3  # of a series
 
 
@@ -46,7 +47,8 @@ def column_effects(outcome: Outcome, tables: UserTables, passes: int) -> tuple[l
     draws = int(np.clip(passes_for_rows // max(len(all_cells) + has_series, 1), 1, MAX_DRAWS))
 
     def effect_of(cells: Cells) -> Effect:
-        effects = [outcome.lost_in(_with_other_values(data, cells, draw, draws)) for draw in range(draws)]
+        changed = (_with_other_values(data, cells, quantile, draw) for draw, quantile in enumerate(_quantiles(draws)))
+        effects = list(map(outcome.lost_in, changed))
         value = describe(data, cells.group, cells.rows, tables)
         return _mean_effect(cells.group.name + cells.suffix, cells.group.kind, value, effects)
 
@@ -78,8 +80,8 @@ def _cells_of(outcome: Outcome, group: Group) -> list[Cells]:
     return [Cells(group, np.flatnonzero(is_own))] if is_own.any() else []
 
 
-def _with_other_values(data: Dataset, cells: Cells, draw: int, draws: int) -> Dataset:
-    """One unit gets values from evenly spaced quantiles, so that few draws will do. Several get random ones."""
+def _with_other_values(data: Dataset, cells: Cells, quantile: float | None, seed: int) -> Dataset:
+    """One unit gets the values at a `quantile`, or for None those most unlike its own. Several get random ones."""
     unit_of_row, row_of_unit = units(data, cells.group)
     own_units, own_unit_of_row = np.unique(unit_of_row[cells.rows], return_inverse=True)
     if len(own_units) == 1:
@@ -87,12 +89,20 @@ def _with_other_values(data: Dataset, cells: Cells, draw: int, draws: int) -> Da
         # Sorting by this puts numbers in order, and equal categories together.
         keys = values @ np.linspace(1, 2, values.shape[1])
         in_order = row_of_unit[np.argsort(keys[row_of_unit], kind="stable")]
-        chosen = in_order[[int((draw + 0.5) / draws * len(in_order))]]
+        if quantile is None:
+            is_low = keys[cells.rows[0]] < np.nan_to_num(keys).mean()
+            quantile = 1 - FAR_QUANTILE if is_low else FAR_QUANTILE
+        chosen = in_order[[int(quantile * len(in_order))]]
     else:
-        chosen = np.random.default_rng(draw).choice(row_of_unit, len(own_units))
+        chosen = np.random.default_rng(seed).choice(row_of_unit, len(own_units))
     donors = np.arange(len(unit_of_row))
     donors[cells.rows] = chosen[own_unit_of_row]
     return with_values_from(data, cells.group, donors)
+
+
+def _quantiles(draws: int) -> ndarray:
+    """Evenly spaced, so that few draws will do."""
+    return (np.arange(draws) + 0.5) / draws
 
 
 def _search(outcome: Outcome, all_cells: list[Cells], effects: list[Effect], passes: int, draws: int) -> list[Cells]:
@@ -108,7 +118,7 @@ def _search(outcome: Outcome, all_cells: list[Cells], effects: list[Effect], pas
 
     def strength_of(members: Sequence[Cells]) -> float:
         together = replace(members[0], group=Group([member.group.columns[0] for member in members]))
-        return abs(outcome.lost_in(_with_other_values(data, together, draw=0, draws=1)))
+        return abs(outcome.lost_in(_with_other_values(data, together, quantile=None, seed=0)))
 
     most = int(np.clip(passes // (2 * draws), 1, MAX_SINGLED_OUT))
     floor = NEGLIGIBLE * max(abs(effect.effect) for effect in effects)
@@ -129,7 +139,7 @@ def _effect_of_past(outcome: Outcome, draws: int) -> Effect:
     assert data.series is not None
     [start] = subject.items
     steps = np.arange(start, len(data.series))
-    shifts = np.ceil((np.arange(draws) + 0.5) / draws * start).astype(int)
+    shifts = np.ceil(_quantiles(draws) * start).astype(int)
     effects = [outcome.lost_in(with_series_from(data, steps, steps - shift, subject.nodes)) for shift in shifts]
     latest = ", ".join(f"{value:.4g}" for value in data.series[-SHOWN_STEPS:, subject.nodes[0]])
     return _mean_effect("its past values", "series", f"..., {latest}", effects)

@@ -21,7 +21,7 @@ from gnnbench.predict.trained import Columns, Trained
 @dataclass(frozen=True)
 class Explanation:
     subject: str  # such as "node 17"
-    prediction: str
+    predicted_class: str | None  # where each item has one class
     outcome: str  # what the effects are on, such as "probability of spam"
     value: float  # of the outcome
     of_columns: list[Effect]  # the strongest first, as is the next
@@ -30,11 +30,11 @@ class Explanation:
 
     @property
     def title(self) -> str:
-        value = f"{self.value:.4g}"
+        value = f"{self.value:.5g}"
         subject = self.subject[0].upper() + self.subject[1:]
-        if self.prediction == value:
+        if self.predicted_class is None:
             return f"{subject}: the {self.outcome} is {value}"
-        return f"{subject} is predicted as {self.prediction}: the {self.outcome} is {value}"
+        return f"{subject} is predicted as {self.predicted_class}: the {self.outcome} is {value}"
 
     def columns(self) -> Columns:
         effects = self.of_columns + self.of_neighbours
@@ -63,14 +63,15 @@ def explain_prediction(
     passes = passes_for(probe, num_items=1, asked=passes)
     outcome = choose_outcome(probe, subject, None if target is None else str(target))
     of_columns, column_notes = column_effects(outcome, UserTables(trained), passes // 2)
-    of_neighbours, neighbour_notes = neighbour_effects(outcome, trained, passes // 2)
+    strongest = max((abs(effect.effect) for effect in of_columns), default=0)
+    of_neighbours, neighbour_notes = neighbour_effects(outcome, trained.data.labels, passes // 2, strongest)
 
     notes = column_notes + neighbour_notes
     if len(trained.seeds) > 1:
         notes.append(f"This is the run with seed {probe.seed}, and `predict` averages {len(trained.seeds)} runs.")
     return Explanation(
         subject=subject.name,
-        prediction=outcome.prediction,
+        predicted_class=outcome.predicted_class,
         outcome=outcome.name,
         value=outcome.value,
         of_columns=_strongest_first(of_columns),

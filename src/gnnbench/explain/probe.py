@@ -7,7 +7,6 @@ from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from numpy import ndarray
 
 from gnnbench.config.job import JobConfig
 from gnnbench.data.dataset import Dataset
@@ -19,6 +18,7 @@ from gnnbench.predict.trained import Trained
 from gnnbench.runs.files import read_json
 from gnnbench.tasks.features import Fitted
 from gnnbench.tasks.leaks import Leak
+from gnnbench.tasks.settings import ForecastSettings
 from gnnbench.tasks.task import Task
 
 
@@ -55,6 +55,12 @@ class Probe:
     def leaks(self) -> list[Leak]:
         """The columns that the leak check kept from this run."""
         return self._fitted.values.get("leaks", [])
+
+    @property
+    def window(self) -> int:
+        """The steps that a forecast reads, or 1 for any other task."""
+        settings = self.config.task
+        return settings.window if isinstance(settings, ForecastSettings) else 1
 
     def method(self, data: Dataset) -> Method:
         """The run's method, loaded on `data`. With the prediction that follows, this is one pass."""
@@ -93,6 +99,6 @@ def _without_labels(data: Dataset) -> Dataset:
 
 def _without_held_out_links(data: Dataset, task: Task) -> Dataset:
     """The pairs that are held out as non-links are no edges, so they need not be told from the links."""
-    held_out: ndarray = np.concatenate([task.examples["val"].items, task.examples["test"].items])
+    held_out = np.concatenate([task.examples["val"].items, task.examples["test"].items])
     is_held_out = np.isin(pair_keys(data.edge_index, data.num_nodes), pair_keys(held_out.T, data.num_nodes))
     return data.with_edges(~is_held_out)

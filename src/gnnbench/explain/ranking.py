@@ -121,8 +121,8 @@ def _shuffled(group: Group, probe: Probe, rng: np.random.Generator) -> Dataset:
 
 
 def _with_past_of_other_times(probe: Probe, rng: np.random.Generator) -> Dataset:
-    """Turn the series before the test steps like a wheel. Each node keeps its level, and each window its shape."""
-    steps = np.arange(probe.task.examples["test"].items[0])
+    """Shift the series in a circle, up to the last validation window. Each node keeps its level."""
+    steps = np.arange(probe.task.examples["val"].items.max() + probe.window)
     shift = rng.integers(len(steps) // 4, 3 * len(steps) // 4 + 1)
     return with_series_from(probe.data, steps, np.roll(steps, shift), np.arange(probe.data.num_nodes))
 

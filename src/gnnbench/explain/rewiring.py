@@ -72,7 +72,7 @@ def _swap_destinations(ends: ndarray, kinds: ndarray, data: Dataset, rng: np.ran
 
 def _turned_at_random(ends: ndarray, node_type: ndarray | None, rng: np.random.Generator) -> ndarray:
     """So that the numbering of the nodes has no say. An edge between two types points to the later type."""
-    is_turned = rng.random(ends.shape[1]) < 0.5
+    is_turned = rng.integers(2, size=ends.shape[1]).astype(bool)
     if node_type is not None:
         first, second = node_type[ends]
         is_turned = np.where(first == second, is_turned, first > second)

@@ -35,7 +35,7 @@ def find_subject(probe: Probe, ids: Sequence[str]) -> Subject:
         return Subject(f"graph {ids[0]}", np.array([graph]), np.flatnonzero(data.batch == graph), is_graph=True)
     nodes = np.array([_position(ids[0], data.node_ids, data.num_nodes, noun)])
     if data.series is not None and task.is_temporal:
-        last_window = len(data.series) - getattr(task, "window", 1)
+        last_window = len(data.series) - probe.window
         return Subject(f"node {ids[0]}", np.array([last_window]), nodes)
     return Subject(f"node {ids[0]}", nodes, nodes)
 

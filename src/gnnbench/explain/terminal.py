@@ -57,7 +57,8 @@ def _of_effects(effects: list[Effect], name: str, value: str, decimals: int) -> 
     for effect in shown:
         direction = "raises it" if effect.effect > 0 else "lowers it" if effect.effect < 0 else "no effect"
         texts = [shorten(text, CELL_LENGTH) for text in (effect.name, effect.value)]
-        table.add_row(*texts, f"{effect.effect:+.{decimals}f}", direction)
+        is_tiny = 0 < abs(effect.effect) < 10**-decimals
+        table.add_row(*texts, f"{effect.effect:+.0e}" if is_tiny else f"{effect.effect:+.{decimals}f}", direction)
     return table, len(effects)
 
 
