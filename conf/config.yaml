@@ -13,7 +13,9 @@ defaults:
   - optimizer: adam
   - scheduler: none
   - loss: auto
-  - model: gcn
+  - optional on_own_data/length: ${gnnbench.preset_file:} # for your models; a shipped one lists it after its values
+  - model: gcn # on your own data, config/default_model.py chooses auto in its place
+  - preset: auto # only a name: whether the files of on_own_data/ apply
   - optional recipe: ${model}_${dataset} # a paper's settings for that data set, if they differ
   - optional settings/own_optimizer: ${optimizer} # your own file again, so that it beats the model's values
   - task: node

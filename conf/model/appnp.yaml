@@ -1,10 +1,11 @@
 # @package _global_
 # Gasteiger et al. 2019.
 defaults:
-  - stack
+  - base/stack
   - /settings/model/propagated
   - _self_
   - optional for_task@_global_: ${task}
+  - optional /on_own_data/length@_global_: ${gnnbench.preset_file:}
 
 model:
   conv:

@@ -1,9 +1,11 @@
 # @package _global_
 # Defferrard et al. 2016, with the settings of Kipf and Welling 2017.
 defaults:
-  - stack
+  - base/stack
   - _self_
   - optional for_task@_global_: ${task}
+  - optional /on_own_data/stack@_global_: ${gnnbench.preset_file:}
+  - optional /on_own_data/length@_global_: ${gnnbench.preset_file:}
 
 model:
   conv:

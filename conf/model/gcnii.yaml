@@ -1,9 +1,10 @@
 # @package _global_
 # Chen et al. 2020, with their settings for Cora.
 defaults:
-  - stack
+  - base/stack
   - _self_
   - optional for_task@_global_: ${task}
+  - optional /on_own_data/length@_global_: ${gnnbench.preset_file:}
 
 model:
   conv:

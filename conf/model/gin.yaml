@@ -1,6 +1,9 @@
 # @package _global_
 # Xu et al. 2019. The head reads every layer.
-defaults: [stack, _self_]
+defaults:
+  - base/stack
+  - _self_
+  - optional /on_own_data/length@_global_: ${gnnbench.preset_file:}
 
 model:
   conv:

@@ -1,6 +1,9 @@
 # @package _global_
 # Rampasek et al. 2022. Add transforms=[random_walk_pe] or [laplacian_pe] for its positional encodings.
-defaults: [stack, _self_]
+defaults:
+  - base/stack
+  - _self_
+  - optional /on_own_data/length@_global_: ${gnnbench.preset_file:}
 
 model:
   conv:

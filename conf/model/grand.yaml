@@ -1,6 +1,6 @@
 # @package _global_
 # Feng et al. 2020, with their settings for Cora.
-defaults: [stack, _self_]
+defaults: [base/stack, _self_]
 
 model:
   conv:

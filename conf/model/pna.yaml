@@ -1,6 +1,9 @@
 # @package _global_
 # Corso et al. 2020. Its `deg`, the histogram of degrees, is counted on the training data.
-defaults: [stack, _self_]
+defaults:
+  - base/stack
+  - _self_
+  - optional /on_own_data/length@_global_: ${gnnbench.preset_file:}
 
 model:
   conv:

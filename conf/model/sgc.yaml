@@ -1,9 +1,10 @@
 # @package _global_
 # Wu et al. 2019.
 defaults:
-  - stack
+  - base/stack
   - _self_
   - optional for_task@_global_: ${task}
+  - optional /on_own_data/length@_global_: ${gnnbench.preset_file:}
 
 model:
   conv:

@@ -1,8 +1,5 @@
 # @package model
-# The layer stack, with the options of `StackSettings`.
-# A model adds `conv`, which is called as conv(in_channels, out_channels).
-defaults: [/settings/model/stack, _self_]
-
-conv:
-  _partial_: true
-  _target_: ???
+# The layer stack for any conv: yours, or one of PyG's. On your own data it has the settings of gcn.
+defaults:
+  - base/stack
+  - optional /on_own_data/stack@_global_: ${gnnbench.preset_file:}

@@ -1,8 +1,9 @@
 # @package _global_
 defaults:
-  - stack
+  - base/stack
   - /settings/model/stgnn
   - _self_
+  - optional /on_own_data/length@_global_: ${gnnbench.preset_file:}
 
 model:
   conv:

@@ -11,7 +11,7 @@ from gnnbench.errors import UserError
 CONF = Path(str(files("gnnbench.conf")))
 # These are parts of others, or need values; each is run by a test of its own subject.
 PARTS = {"config", "model/stack", "transform/all", "augmentation/all", "hydra/launcher/slurm", "dataset/tu"}
-PARTS |= {"dataset/pyg", "dataset/files", "dataset/arrays", "dataset/memory"}
+PARTS |= {"dataset/pyg", "dataset/files", "dataset/arrays", "dataset/memory", "model/base/stack"}
 NAMES = sorted({path.relative_to(CONF).with_suffix("").as_posix() for path in CONF.rglob("*.yaml")} - PARTS)
 GENERATED = {
     "node": "synthetic",
@@ -47,6 +47,8 @@ def overrides_for(name):
         first, second = option.rsplit("_", 1)
         is_model = (CONF / f"model/{first}.yaml").exists()
         return [f"model={first}", f"dataset={second}"] if is_model else [f"experiment={first}", f"model={second}"]
+    if group.startswith("on_own_data/"):
+        return ["preset=own_data", f"task={option}"]
     if group == "loss":
         return ["task=forecast", f"loss={option}"]
     if name == "split/time":

@@ -27,6 +27,8 @@ def hand_to_hydra(args: argparse.Namespace) -> None:
     if args.cfg == "job" and is_multirun:
         _print_jobs(composer, overrides)
         return
+    if not args.shell_completion:
+        overrides += _default_model(composer, overrides)
     if args.cfg == "job":
         with suppress(MissingSetting):
             # Hydra would print a config with mistakes in it, or without the task that its model needs.
@@ -48,6 +50,17 @@ def hand_to_hydra(args: argparse.Namespace) -> None:
 def _run_hydra(flags: list[str], overrides: list[str], composer: Composer) -> None:
     with ExitStack() as stack:
         hydra_app.run(flags + _for_hydra(overrides, composer, stack), composer.search)
+
+
+def _default_model(composer: Composer, overrides: list[str]) -> list[str]:
+    """`["model=auto"]` if that is the default of every job. Where the jobs may differ, the sweeper decides for each."""
+    first_job = [first_value(argument, composer.loader) for argument in overrides]
+    model = composer.default_model(first_job)
+    if not model.is_auto:
+        return []
+    swept = [*map(key_of, filter(is_sweep, overrides)), *composer.in_files(first_job).swept]
+    jobs_may_differ = any(composer.is_group(f"{key}=any") for key in swept)
+    return model.overrides() if model.is_asked_for or not jobs_may_differ else []
 
 
 def _task_added_for_model(config: JobConfig, overrides: list[str]) -> list[str]:

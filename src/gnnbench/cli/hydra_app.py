@@ -15,11 +15,12 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from gnnbench.cli.starting import UnchangedCheck, is_default_folder, start_jobs, start_study
-from gnnbench.config.compose import task_overrides
+from gnnbench.config.compose import Composer, task_overrides
 from gnnbench.config.job import JobConfig
 from gnnbench.config.launcher import Launcher
+from gnnbench.config.overrides import key_of
 from gnnbench.config.resolve import resolve
-from gnnbench.config.search import ConfigSearch, active_search
+from gnnbench.config.search import USER, ConfigSearch, active_search
 from gnnbench.debugging import hydra_raising
 from gnnbench.errors import UserError
 from gnnbench.machine import torchrun_place
@@ -100,7 +101,21 @@ def _job_of_sweep(composed: DictConfig, hydra_section: DictConfig, folder: Path)
 
 def _job_config(composed: DictConfig, hydra_section: DictConfig) -> JobConfig:
     runtime = hydra_section.runtime
-    return resolve(composed, runtime.choices, task_overrides(hydra_section), Path(runtime.cwd))
+    overrides = task_overrides(hydra_section)
+    config = resolve(composed, runtime.choices, overrides, Path(runtime.cwd))
+    if not config.own_data or "model" in map(key_of, overrides):
+        return config
+    model = Composer(_search_of(hydra_section)).default_model(overrides)
+    if model.is_auto:  # gnnbench's sweeper would have chosen it for this job
+        raise UserError("To sweep over a group with another hydra/sweeper, name the model, such as model=auto.")
+    return model.noted_in(config)
+
+
+def _search_of(hydra_section: DictConfig) -> ConfigSearch:
+    """Hydra's record of the search holds in a launcher's process too, and after `hydra.job.chdir`."""
+    sources = hydra_section.runtime.config_sources
+    folders = [Path(source.path) for source in sources if source.provider == USER]
+    return ConfigSearch(tuple(reversed(folders)), config_name=hydra_section.job.config_name)
 
 
 def _validation_score(job: JobFolder) -> float | None:

@@ -16,10 +16,11 @@ from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 from gnnbench.cli.starting import UnchangedCheck, is_default_folder, start_jobs, start_study
 from gnnbench.cli.table import print_sweep
 from gnnbench.config.compose import Composer, refers_to_hydra, resolve_with_hydra
+from gnnbench.config.default_model import AUTO
 from gnnbench.config.defaults import USE_OUR_RUNTIME
 from gnnbench.config.job import JobConfig
 from gnnbench.config.launcher import Launcher
-from gnnbench.config.overrides import expand, last_of_each_key, literal, parse
+from gnnbench.config.overrides import expand, key_of, last_of_each_key, literal, parse
 from gnnbench.config.search import active_search
 from gnnbench.errors import UserError
 from gnnbench.runs.folder import JobFolder
@@ -61,6 +62,9 @@ class Sweeper(sweeper.Sweeper):
         for feature in self._hydra_features():
             raise UserError(f"The trials of tune=optuna are no Hydra jobs, so they cannot have {feature}.")
         config = self.composer.compose_first(arguments)
+        for models in (argument for argument in arguments if key_of(argument) == "model"):
+            if [AUTO] in expand([models], self.composer.loader):
+                self.composer.compose_first([*arguments, AUTO])  # to be refused now, and not at some later trial
         request = StudyRequest(arguments, self.composer.search, Path.cwd())
         start_study(request, config, self._given_folder(), launcher)
 
@@ -104,17 +108,21 @@ class Sweeper(sweeper.Sweeper):
 
     def _compose_with_hydra(self, overrides: list[str], number: int, root: Path) -> tuple[JobConfig, str]:
         """A job's config and the name of its folder, where either reads `hydra.job`."""
-        whole = self.context.config_loader.load_sweep_config(self.whole, self._with_runtime(overrides))
+        whole = self.context.config_loader.load_sweep_config(self.whole, self._for_hydra(overrides))
         with open_dict(whole):
             whole.hydra.job.num = number
             whole.hydra.job.id = str(number)
             name = str(whole.hydra.sweep.subdir)
             whole.hydra.runtime.output_dir = str((root / name).absolute())
-        return resolve_with_hydra(whole, Path.cwd()), name
+        config = resolve_with_hydra(whole, Path.cwd())
+        return self.composer.default_model(overrides).noted_in(config), name
 
-    def _with_runtime(self, overrides: list[str]) -> list[str]:
+    def _for_hydra(self, overrides: list[str]) -> list[str]:
+        """A job's overrides, with what Hydra needs beside them to compose it as gnnbench does."""
         is_saved_config = "cwd" in self.whole
-        return [USE_OUR_RUNTIME, *overrides] if is_saved_config else overrides
+        if is_saved_config:
+            return [USE_OUR_RUNTIME, *overrides]
+        return [*overrides, *self.composer.default_model(overrides).overrides()]
 
     def _launch_through_hydra(self, root: Path, jobs: Sequence[JobFolder], overrides_of_jobs: list[list[str]]) -> None:
         """Hydra's launcher calls the task function for each unfinished job, in the folder that was planned for it."""
@@ -123,7 +131,7 @@ class Sweeper(sweeper.Sweeper):
         launcher = Plugins.instance().instantiate_launcher(self.context, self.task_function, self.whole)
         left = {
             job: [
-                *self._with_runtime(overrides),
+                *self._for_hydra(overrides),
                 f"hydra.sweep.dir={literal(str(root))}",
                 f"hydra.sweep.subdir={literal(str(job.path.relative_to(root)))}",
             ]

@@ -18,7 +18,10 @@ from pathlib import Path
 from gnnbench.cli.arguments import add_overrides, new_parser
 
 INFO_TOPICS = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
-LISTED_GROUPS = ("dataset", "model", "task", "split", "optimizer", "scheduler", "loader", "loss", "experiment", "tune")
+LISTED_GROUPS = (
+    *("dataset", "model", "preset", "task", "split", "optimizer"),
+    *("scheduler", "loader", "loss", "experiment", "tune"),
+)
 
 
 def main(arguments: list[str]) -> None:

@@ -22,9 +22,11 @@ from packaging.version import Version
 from yaml import YAMLError
 
 from gnnbench.config import defaults
+from gnnbench.config.default_model import DefaultModel, default_model
+from gnnbench.config.given import InFiles, read_files, typed_keys
 from gnnbench.config.job import DEFAULT_TASK, JobConfig, Names, NeedsOtherTask
 from gnnbench.config.messages import suggest_key
-from gnnbench.config.overrides import first_value, is_about_hydra, parse, refuse_sweeps
+from gnnbench.config.overrides import first_value, is_about_hydra, key_of, parse, refuse_sweeps
 from gnnbench.config.resolve import resolve
 from gnnbench.config.search import ConfigSearch
 from gnnbench.errors import UserError, did_you_mean
@@ -32,6 +34,7 @@ from gnnbench.runs.settings import flatten
 from gnnbench.tree import Tree
 
 GROUPS = tuple(Names.model_fields)
+DEFAULT_CHOICES: dict[str, str | None] = {"dataset": "cora", "model": "gcn", "task": DEFAULT_TASK}  # of config.yaml
 COMPOSITION_ERRORS = (HydraException, OmegaConfBaseException, YAMLError)
 
 
@@ -47,14 +50,40 @@ class Composer:
         self.loader = _new_loader(self.search)
         self._by_structure: dict[tuple[str, ...], _Composed] = {}
         self._is_group: dict[str, bool] = {}
+        self._in_files: dict[tuple[str, ...], InFiles] = {}
 
     def compose(self, arguments: Sequence[str]) -> JobConfig:
         """One job's config."""
         refuse_sweeps(arguments)
+        model = self.default_model(arguments)
         try:
-            return self._compose(arguments)
+            return model.noted_in(self._compose([*arguments, *model.overrides()]))
         except NeedsOtherTask as error:
             return self._compose([*arguments, f"task={error.task}"])
+
+    def default_model(self, arguments: Sequence[str]) -> DefaultModel:
+        """What a job gets if it names no model. `arguments` hold no sweep."""
+        typed = typed_keys(arguments)
+        if "model" in typed:
+            return DefaultModel()
+        in_files = self.in_files(arguments)
+        return default_model(in_files.choices, [*typed, *in_files.keys])
+
+    def in_files(self, arguments: Sequence[str]) -> InFiles:
+        """What the chosen files set. Empty if they have a mistake, which composing them will name."""
+        groups = tuple(a for a in arguments if self.is_group(a) or key_of(a) == "hydra.searchpath")
+        typed = {key_of(argument): str(parse(argument).value()) for argument in groups}
+        has_no_files = not self.search.folders and "experiment" not in typed
+        if has_no_files:  # so Hydra need not be asked. The shipped readers of own data choose no task.
+            return InFiles(DEFAULT_CHOICES | typed, keys=[], swept=[])
+        if groups not in self._in_files:
+            defaults.register_own_optimizers(self.search)
+            try:
+                with self.search.active():
+                    self._in_files[groups] = read_files(groups, self.search, self.loader)
+            except COMPOSITION_ERRORS:
+                return InFiles({}, keys=[], swept=[])
+        return self._in_files[groups]
 
     def _compose(self, arguments: Sequence[str]) -> JobConfig:
         arguments = [str(parse(argument).input_line) for argument in arguments]

@@ -10,6 +10,7 @@ from functools import cache
 from hydra.core.config_store import ConfigStore
 from omegaconf import MISSING, DictConfig, OmegaConf
 
+from gnnbench.config import own_data
 from gnnbench.config.job import JobOptions, TuneSettings, default_data_dir
 from gnnbench.config.search import ConfigSearch
 from gnnbench.data.settings import DataSettings
@@ -53,6 +54,9 @@ def register() -> None:
     OmegaConf.register_new_resolver("gnnbench.new_folder", _new_folder, replace=True, use_cache=True)
     OmegaConf.register_new_resolver("gnnbench.title", _title, replace=True)
     OmegaConf.register_new_resolver("gnnbench.job_name", _job_name, replace=True)
+    OmegaConf.register_new_resolver("gnnbench.preset_file", own_data.preset_file, replace=True)
+    OmegaConf.register_new_resolver("gnnbench.epoch_cap", own_data.epoch_cap, replace=True)
+    OmegaConf.register_new_resolver("gnnbench.patience", own_data.patience, replace=True)
 
 
 def register_own_optimizers(search: ConfigSearch) -> None:

@@ -12,7 +12,7 @@ from gnnbench.config.messages import explain
 from gnnbench.config.overrides import key_of
 from gnnbench.data.settings import DataSettings
 from gnnbench.errors import UserError
-from gnnbench.models.settings import ModelSettings
+from gnnbench.models.settings import EnsembleSettings, ModelSettings
 from gnnbench.networks.settings import ExtraLossSettings, LoaderSettings, LossSettings
 from gnnbench.own_code import OwnCodeSettings, key_for
 from gnnbench.runs.folder import JobFolder
@@ -224,6 +224,11 @@ class JobConfig(JobOptions):
             raise UserError(f"split=time is for task=forecast, and task={task} has no times. Use split=random.")
         if self.split.inductive and not self.task.holds_out_nodes:
             raise UserError(f"split.inductive hides held-out nodes, but task={task} holds out none.")
+        if self.tune and isinstance(self.model, EnsembleSettings):
+            raise UserError(
+                "model=auto has nothing for tune=optuna to search: it weighs its own members on validation. "
+                "Name a network to tune, such as model=gcn, or raise model.effort."
+            )
         if self.freeze and not self.init_from:
             raise UserError("freeze=true needs init_from=RUN_DIR, the weights to keep.")
         return self

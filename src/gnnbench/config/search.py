@@ -12,6 +12,8 @@ from hydra.plugins.search_path_plugin import SearchPathPlugin
 
 from gnnbench.errors import UserError
 
+USER = "user"  # what Hydra calls the provider of the user's folders
+
 
 @dataclass(frozen=True)
 class ConfigSearch:
@@ -55,5 +57,5 @@ class _Folders(SearchPathPlugin):
         if search is None:  # this is another application, which has imported gnnbench
             return
         for folder in search.folders:
-            search_path.append("user", f"file://{folder.resolve()}")
+            search_path.append(USER, f"file://{folder.resolve()}")
         search_path.append("gnnbench", "pkg://gnnbench.conf")

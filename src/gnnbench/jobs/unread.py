@@ -2,9 +2,12 @@
 
 import logging
 
-from gnnbench.config.job import NETWORK_SECTIONS, JobConfig
+from gnnbench.config.default_model import only_networks_read
+from gnnbench.config.given import typed_keys
+from gnnbench.config.job import JobConfig
 from gnnbench.config.overrides import key_of
 from gnnbench.data.dataset import Dataset
+from gnnbench.models.settings import EnsembleSettings
 from gnnbench.tasks.settings import AutoSettings
 
 log = logging.getLogger(__name__)
@@ -15,9 +18,13 @@ SHARES = ("split.train", "split.val", "split.test")
 def log_unread_settings(config: JobConfig, data: Dataset) -> None:
     typed = {argument: key_of(argument).split(".") for argument in config.overrides}
     if not config.model.is_network:
-        unread = [argument for argument, path in typed.items() if path[0] in (*NETWORK_SECTIONS, "device", "threads")]
-        if unread:
-            log.info("model=%s has no network, so it does not use %s.", config.names.model, " ".join(unread))
+        _log_settings_of_networks(config)
+    if "model" in config.derived:
+        log.info(
+            "Training model=%s because of %s. The default on your own data is otherwise model=auto.",
+            config.names.model,
+            config.derived["model"],
+        )
 
     lists = {"transform": ("transforms", set(config.transform)), "augmentation": ("augment", set(config.augmentation))}
     for argument, (section, *rest) in typed.items():
@@ -29,3 +36,15 @@ def log_unread_settings(config: JobConfig, data: Dataset) -> None:
     if shares and has_own_split and isinstance(config.split, AutoSettings):
         log.info("The data has its own split, so %s applies only to a part that it lacks.", " ".join(shares))
         log.info("Add split=random to draw all three parts by shares.")
+
+
+def _log_settings_of_networks(config: JobConfig) -> None:
+    is_ensemble = isinstance(config.model, EnsembleSettings)
+
+    def is_unread(key: str) -> bool:
+        return only_networks_read(key) or (key in ("device", "threads") and not is_ensemble)
+
+    unread = [argument for argument in config.overrides if any(map(is_unread, typed_keys([argument])))]
+    if unread:
+        reason = "sets up its own networks" if is_ensemble else "has no network"
+        log.info("model=%s %s, so it does not use %s.", config.names.model, reason, " ".join(unread))

@@ -53,6 +53,8 @@ class Study:
         self.settings = self.config.tune
 
         self.arguments = list(self.request.arguments)
+        # Format 1 had the papers' settings on all data, and its remaining trials must be like its earlier ones.
+        self.preset = ["preset=published"] if self.request.format == 1 and self.config.own_data else []
         if self.config.split.seed is None:  # on one split for all seeds, no test row has helped to choose the winner
             self.arguments.insert(0, f"split.seed={self.config.seed}")
         optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -102,6 +104,9 @@ class Study:
     def _job(self, number: int) -> JobFolder:
         return JobFolder(self.root / job_name(number, self.settings.trials, ["trial"]))
 
+    def _overrides_of(self, job: JobFolder) -> list[str]:
+        return [argument for argument in job.stored_config()["overrides"] if argument not in self.preset]
+
     def _plan_trial(self, number: int, first_of_round: int) -> None:
         job = self._job(number)
         is_in_database = number < len(self._trials())
@@ -115,11 +120,11 @@ class Study:
         trial = optuna.Trial(self.study, self.storage.get_trial_id_from_study_id_trial_number(study_id, number))
         fixed, drawn = draw(trial, self.composer, self.arguments)
         if job.path.exists():  # the database is being made anew, and the folder says what was trained
-            trial.set_user_attr("drawn", job.stored_config()["overrides"][len(fixed) :])
+            trial.set_user_attr("drawn", self._overrides_of(job)[len(fixed) :])
             return
         trial.set_user_attr("drawn", drawn)
 
-        config = self.composer.compose(fixed + drawn)
+        config = self.composer.compose(self.preset + fixed + drawn)
         if self.settings.prune:
             earlier = self._trials()[:first_of_round]
             complete = [self._job(trial.number) for trial in earlier if trial.state == TrialState.COMPLETE]
@@ -143,10 +148,12 @@ class Study:
             self.study.tell(number, _sign(job) * statistics.fmean(scores))
 
     def _plan_winner(self) -> JobFolder:
-        best = self._job(self.study.best_trial.number).stored_config()
-        overrides = [argument for argument in best["overrides"] if key_of(argument).partition(".")[0] != "tune"]
+        best = self._job(self.study.best_trial.number)
+        overrides = [argument for argument in self._overrides_of(best) if key_of(argument).partition(".")[0] != "tune"]
+        if self.composer.default_model(overrides).is_auto:  # only `tune` made the trials networks
+            overrides.append(f"model={best.stored_config()['names']['model']}")
         fresh_seeds = [f"seed={self.config.seed + self.config.runs}", f"runs={self.settings.final_runs}"]
-        config = self.composer.compose(overrides + fresh_seeds)
+        config = self.composer.compose(self.preset + overrides + fresh_seeds)
         config = config.changed(tune=None, names=config.names.model_copy(update={"tune": None}))
 
         (self.root / "experiment").mkdir(exist_ok=True)
@@ -160,7 +167,9 @@ class Study:
     def _add_job(self, job: JobFolder, config: JobConfig) -> None:
         check_allowed(config, self.trust)
         tree = config.with_fixed_threads().as_tree()
-        add_job(job.path, with_rules_of_format_1(tree) if self.request.format == 1 else tree)
+        if self.request.format == 1:
+            tree = with_rules_of_format_1(tree) | {"own_data": False}
+        add_job(job.path, tree)
 
 
 def _sign(job: JobFolder) -> int:

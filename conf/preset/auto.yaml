@@ -1,0 +1,2 @@
+# `own_data` on your own data, unless a shipped experiment is chosen, and `published` otherwise.
+{}

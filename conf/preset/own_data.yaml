@@ -1,0 +1,2 @@
+# Networks get the settings of conf/on_own_data/.
+{}

@@ -1,0 +1,2 @@
+# Networks keep the settings of their own files, which are mostly the papers' for Cora.
+{}
