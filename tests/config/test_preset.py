@@ -80,6 +80,7 @@ def test_a_model_file_of_ones_own_wins(tmp_path):
 def test_the_preset_can_be_chosen():
     cora = COMPOSER.compose([])
     assert summary(cora) == (16, 5e-4, 200, None)
+    assert not cora.own_keys
     assert summary(on_files("model=gcn preset=published")) == summary(cora)
     assert summary(on_files("experiment=gcn")) == summary(cora)
     assert summary(COMPOSER.compose(["preset=own_data"])) == summary(on_files("model=gcn"))
