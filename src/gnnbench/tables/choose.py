@@ -2,12 +2,23 @@
 
 from numpy import ndarray
 
+from gnnbench.tables.edges import EdgeTable
+from gnnbench.tables.forecasts import ForecastTable
+from gnnbench.tables.graphs import GraphTable
 from gnnbench.tables.nodes import NodeTable
 from gnnbench.tables.table import Table
+from gnnbench.tasks.edge import EdgeTask
+from gnnbench.tasks.forecast import ForecastTask
+from gnnbench.tasks.graph import GraphTask
 from gnnbench.tasks.node import NodeTask
 from gnnbench.tasks.task import Task
 
-TABLES: dict[type[Task], type[Table]] = {NodeTask: NodeTable}
+TABLES: dict[type[Task], type[Table]] = {
+    NodeTask: NodeTable,
+    EdgeTask: EdgeTable,
+    GraphTask: GraphTable,
+    ForecastTask: ForecastTable,
+}
 
 
 def table_for(task: Task, fitted: dict[str, ndarray] | None = None) -> Table[Task]:
