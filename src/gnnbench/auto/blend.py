@@ -50,7 +50,8 @@ def _best_weights(outputs: ndarray, y: ndarray, target: Target, by_absolute_erro
     equal = np.full(count, 1 / count)
     is_known = np.ones((len(y), 1), bool) if isinstance(target, Classes) else ~np.isnan(y)
     num_known = max(int(is_known.sum()), 1)
-    pull = PULL / len(y)
+    num_rows = outputs[0].size // target.channels  # a forecast has one for each window and node
+    pull = PULL / num_rows
     # The loss of values has no natural unit, so it is measured against that of equal weights.
     unit = 1.0
     if not isinstance(target, Classes | Flags):
