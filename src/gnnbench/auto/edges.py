@@ -8,12 +8,9 @@ from gnnbench.auto.member import Member
 from gnnbench.auto.networks import network_scope, short_table_network_member
 from gnnbench.auto.sizing import trees_member
 from gnnbench.tables.edges import EdgeTable
-from gnnbench.tables.table import Scope
 from gnnbench.tasks.edge import EdgeTask
 
-WORK_PER_EDGE = 5e6  # for the network; the other members get shares of it
-LEAST_WORK = 5e10
-MOST_WORK = 6e11
+WORK = 1.2e9  # for the network, times the root of the number of edges; the other members get shares of it
 
 WIDTH = 48
 DEPTH = 2
@@ -25,17 +22,14 @@ WORK_PER_EDGE_CHANNEL = 150  # in the head, which gathers states more than it mu
 
 
 def members(task: EdgeTask, table: EdgeTable, effort: float) -> list[Member]:
-    work = effort * min(max(WORK_PER_EDGE * len(task.examples["train"].y), LEAST_WORK), MOST_WORK)
+    work = effort * WORK * math.sqrt(len(task.examples["train"].y))
     chosen = [
         _network(task, work, effort),
         trees_member("trees", task, table, "all", work / 2),
         short_table_network_member("table network", task, table, "all", work / 3),
+        trees_member("trees without labels", task, table, "portable", work / 4)
+        or short_table_network_member("table network without labels", task, table, "portable", work / 4),
     ]
-    portable: Scope = "portable"
-    without_labels = trees_member("trees without labels", task, table, portable, work / 4)
-    chosen.append(
-        without_labels or short_table_network_member("network without labels", task, table, portable, work / 4)
-    )
     return [member for member in chosen if member is not None]
 
 

@@ -17,6 +17,7 @@ from gnnbench.methods.trees import TreeOptions, Trees
 from gnnbench.tables.forecasts import ForecastTable
 from gnnbench.tables.table import Scope
 from gnnbench.tasks.forecast import ForecastTask
+from gnnbench.tasks.targets import Values
 from gnnbench.tasks.task import Examples
 
 FILE = "linear.safetensors"
@@ -57,12 +58,19 @@ class Linear(Method):
     weights: ndarray  # [F + 1, horizon], with the intercepts last
 
     def __init__(
-        self, task: ForecastTask, config: JobConfig, table: ForecastTable, scope: Scope | None, penalty: float
+        self,
+        task: ForecastTask,
+        config: JobConfig,
+        table: ForecastTable,
+        scope: Scope | None,
+        penalty: float = 0.0,
+        forgetting: float = 0.0,
     ) -> None:
         super().__init__(task, config)
         self.table = table
         self.scope = scope
         self.penalty = penalty  # on the weights of columns in standard units, beside the mean squared error
+        self.forgetting = forgetting  # the first training window weighs exp(-forgetting) as much as the last
 
     def fit(self, folder: Path, progress: Progress) -> History:
         start = time.perf_counter()
@@ -72,9 +80,11 @@ class Linear(Method):
         width = self._inputs(items[:1]).shape[1]
         grams = np.zeros((horizon, width, width))
         moments = np.zeros((horizon, width))
+        root_weights = np.exp(self.forgetting * np.linspace(-1, 0, len(items))) ** 0.5
         for block in self.table.blocks(np.arange(len(items))):
-            x = self._inputs(items[block]).astype(np.float64)
-            targets = self.task.target.encode(y[block]).reshape(-1, horizon).T
+            scales = root_weights[block].repeat(self.table.rows_per_item)
+            x = self._inputs(items[block]) * scales[:, None]
+            targets = self.task.target.encode(y[block]).reshape(-1, horizon).T * scales
             grams += x.T @ x
             for step, is_gap in enumerate(np.isnan(targets)):
                 grams[step] -= x[is_gap].T @ x[is_gap]
@@ -100,7 +110,7 @@ class Linear(Method):
         return np.hstack([x, np.ones((len(x), 1), np.float32)])
 
     def _solve(self, gram: ndarray, moment: ndarray) -> ndarray:
-        count = max(gram[-1, -1], 1)
+        count = gram[-1, -1] or 1
         spread = np.diag(gram) - gram[-1] ** 2 / count  # each column's sum of squares around its mean
         return np.linalg.lstsq(gram + np.diag(self.penalty * spread), moment, rcond=1e-10)[0]
 
@@ -121,10 +131,11 @@ class CorrectingTrees(Method):
     def fit(self, folder: Path, progress: Progress) -> History:
         start = time.perf_counter()
         self.linear.fit(folder, progress)
-        (std,) = self.task.target.std  # type: ignore[attr-defined]
+        target = self.task.target
+        assert isinstance(target, Values)
         for split in ("train", "val"):
             items, y = self.errors.examples[split]
-            self.errors.examples[split] = Examples(items, y - np.float32(std) * self.linear.predict(items))
+            self.errors.examples[split] = Examples(items, y - np.float32(target.std[0]) * self.linear.predict(items))
         self.trees.fit(folder, progress)
         return History(seconds=time.perf_counter() - start)
 

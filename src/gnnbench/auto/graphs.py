@@ -9,27 +9,25 @@ from gnnbench.auto.sizing import USUAL_TREES, trees_member
 from gnnbench.tables.graphs import GraphTable
 from gnnbench.tasks.graph import GraphTask
 
-WORK_PER_GRAPH = 2e8  # for the network; the other members get shares of it
-LEAST_WORK = 1e11
-MOST_WORK = 6e11
+WORK = 8e9  # for the network, times the root of the number of graphs; the other members get shares of it
 
 WIDTH = 64
 DEPTH = 3
 MOST_EPOCHS = 60
 MIN_EPOCHS = 10  # with less work than that, each epoch takes only some of the graphs
-MIN_BATCH = 32
+MOST_GRAPHS_PER_BATCH = 32
 MOST_NODES_PER_BATCH = 20_000
-MOST_STEPS_PER_EPOCH = 100
+MIN_BATCH = 2  # for batch norm
 WORK_PER_STEP = 8e7  # whatever its batch
 
-CAREFUL_TREES = replace(USUAL_TREES, random_cuts=False, column_share=0.15)
+GREEDY_TREES = replace(USUAL_TREES, random_cuts=False, column_share=0.15)
 
 
 def members(task: GraphTask, table: GraphTable, effort: float) -> list[Member]:
-    work = effort * min(max(WORK_PER_GRAPH * len(task.examples["train"].y), LEAST_WORK), MOST_WORK)
+    work = effort * WORK * math.sqrt(len(task.examples["train"].y))
     chosen = [
         _network(task, work, effort),
-        trees_member("trees", task, table, "portable", work / 2, CAREFUL_TREES),
+        trees_member("trees", task, table, "portable", work / 2, GREEDY_TREES),
         trees_member("random trees", task, table, "portable", work / 2),
         short_table_network_member("table network", task, table, "portable", work / 3),
     ]
@@ -42,8 +40,7 @@ def _network(task: GraphTask, work: float, effort: float) -> Member:
     num_train = len(task.examples["train"].y)
     nodes_per_graph = data.num_nodes / len(task.labels.y)
     edges_per_graph = data.num_edges / len(task.labels.y)
-    batch_size = max(num_train // MOST_STEPS_PER_EPOCH, MIN_BATCH)
-    batch_size = max(min(batch_size, int(MOST_NODES_PER_BATCH / nodes_per_graph)), 2)
+    batch_size = max(min(MOST_GRAPHS_PER_BATCH, int(MOST_NODES_PER_BATCH / nodes_per_graph)), MIN_BATCH)
 
     has_edge_states = data.edge_attr is not None
     layer = nodes_per_graph * 4 * WIDTH + edges_per_graph * 4

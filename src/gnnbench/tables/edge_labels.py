@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy import ndarray
 
+from gnnbench.data.edges import pair_keys
 from gnnbench.tables.known_labels import NUM_FOLDS
 
 PRIOR_WEIGHT = 2  # in edges: a node with few labelled ones stays near the mean of all the labels
@@ -13,7 +14,7 @@ class EdgeLabels:
     def __init__(self, pairs: ndarray, values: ndarray, folds: ndarray, num_nodes: int, directed: bool) -> None:
         """`pairs` [K, 2] are the training edges, and `values` [K, C] their labels."""
         self._num_nodes = num_nodes
-        self._keys, firsts = np.unique(_keys(pairs, num_nodes), return_index=True)
+        self._keys, firsts = np.unique(pair_keys(pairs.T, num_nodes), return_index=True)
         self._folds = folds[firsts]
         without_each_fold = [
             _node_columns(pairs[folds != fold], values[folds != fold], num_nodes, directed) for fold in range(NUM_FOLDS)
@@ -25,7 +26,7 @@ class EdgeLabels:
 
         Any other edge gets the mean over the folds, which is on the same scale.
         """
-        keys = _keys(pairs, self._num_nodes)
+        keys = pair_keys(pairs.T, self._num_nodes)
         places = np.searchsorted(self._keys, keys)
         was_trained_on = places < np.searchsorted(self._keys, keys, side="right")
         folds = np.full(len(pairs), NUM_FOLDS)
@@ -35,12 +36,8 @@ class EdgeLabels:
 
 def folds_of_pairs(pairs: ndarray, num_nodes: int, seed: int) -> ndarray:
     """All the edges between the same two nodes are in one fold."""
-    distinct, which = np.unique(_keys(pairs, num_nodes), return_inverse=True)
+    distinct, which = np.unique(pair_keys(pairs.T, num_nodes), return_inverse=True)
     return np.random.default_rng(seed).permutation(len(distinct))[which] % NUM_FOLDS
-
-
-def _keys(pairs: ndarray, num_nodes: int) -> ndarray:
-    return pairs.min(axis=1) * num_nodes + pairs.max(axis=1)
 
 
 def _node_columns(pairs: ndarray, values: ndarray, num_nodes: int, directed: bool) -> ndarray:

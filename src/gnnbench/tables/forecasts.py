@@ -27,7 +27,8 @@ class ForecastTable(OneGraphTable[ForecastTask]):
 
     def blocks(self, items: ndarray) -> list[ndarray]:
         """Split `items` into parts whose rows take little memory."""
-        cells_per_item = self.rows_per_item * (self.task.window + self.task.horizon)
+        span = self.task.window + self.task.horizon
+        cells_per_item = span * max(self.rows_per_item, span)  # the seasons compare each step with each other
         size = max(CELLS_AT_ONCE // cells_per_item, 1)
         return [items[start : start + size] for start in range(0, len(items), size)]
 

@@ -11,7 +11,7 @@ from gnnbench.errors import UserError
 from gnnbench.tables import molecules
 from gnnbench.tables.neighbours import row_normalised
 from gnnbench.tables.nodes import NodeColumns
-from gnnbench.tables.patterns import Patterns, commonest, count_patterns, subtree_patterns
+from gnnbench.tables.patterns import commonest, count_patterns, subtree_patterns
 from gnnbench.tables.table import Scope, Table
 from gnnbench.tasks.features import dense
 from gnnbench.tasks.graph import GraphTask
@@ -60,7 +60,6 @@ class GraphTable(Table[GraphTask]):
 
     @cached_property
     def _pattern_counts(self) -> sp.csr_array:
-        patterns: Patterns
         if self._smiles is None:
             patterns = subtree_patterns(self.task.data, self.task.graph_of_node)
         else:
