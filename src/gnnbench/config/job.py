@@ -99,6 +99,7 @@ class JobOptions(Settings):
     log_metrics: list[str] = []  # further metrics for every epoch's curves
     log_values: OwnCodeSettings = OwnCodeSettings()  # a user's function that gives further values for them
     baselines: bool | None = None  # score simple methods beside the model; null does so on the user's own data
+    adapt_target: bool = True  # on the user's own data, to a rare class, a heavy tail or values that are never negative
     normalize_features: bool = False  # divide each row by its sum, before any transforms
     keep_features: list[str] = []  # use these even if they are row numbers or copies of the target
     transforms: list[str] = []  # applied once; their options are under `transform`

@@ -11,6 +11,7 @@ from gnnbench.jobs.save import save_run
 from gnnbench.jobs.unread import log_unread_settings
 from gnnbench.runs.messages import Epoch, Listener, RunId
 from gnnbench.runs.settings import scored_settings
+from gnnbench.tasks.finishing import finish_target
 from gnnbench.training.events import Events
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ def train_run(run: RunId, config: JobConfig, data: Dataset, notify: Listener) ->
     with closing(Events(folder, scored_settings(config.as_tree()))) as events:
         history = method.fit(folder, _Progress(run, events, notify))
         outputs = method.predict(task.eval_items)
+        finish_target(task, outputs[task.rows_of("val")])
         scores = task.scores(outputs, [task.metric])
         selected = {f"{task.metric}/selected_{split}": scores[split][task.metric] for split in ("val", "test")}
         events.add(history.best_epoch, selected)

@@ -76,7 +76,8 @@ def _scores(task: Task, outputs: ndarray) -> dict[str, Scores]:
 
 def _confusion(task: Task, outputs: ndarray) -> list[list[int]]:
     """The test items, counted by true class and then by predicted class."""
+    assert isinstance(task.target, Classes)
     size = task.target.channels
     counts = np.zeros((size, size), np.int64)
-    np.add.at(counts, (task.examples["test"].y, outputs[task.rows_of("test")].argmax(axis=1)), 1)
+    np.add.at(counts, (task.examples["test"].y, task.target.decisions(outputs[task.rows_of("test")])), 1)
     return counts.tolist()

@@ -1,5 +1,6 @@
 """A prediction for every node, edge or graph."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from gnnbench.predict.request import Request
 from gnnbench.predict.trained import Columns, Trained
 from gnnbench.sizes import check_memory, row_blocks
 from gnnbench.tasks.labelled import LabelledTask
+from gnnbench.tasks.targets import Classes, Flags
 from gnnbench.tasks.task import Task
 from gnnbench.transforms.ids import NEW
 
@@ -21,7 +23,7 @@ BYTES_PER_PREDICTION = 8 + 3 * 4
 class MeanPredictions(NamedTuple):
     mean: ndarray  # [M, K] over the runs: probabilities, or values in the data's units
     roles: list[ndarray]  # for each run, each item's role in its training
-    task: Task  # of one of the runs
+    task: Task  # of one of the runs, but its target is for `mean`: it has the runs' mean thresholds, and no calibration
 
 
 def label_table(trained: Trained, request: Request) -> Columns:
@@ -42,6 +44,7 @@ def mean_predictions(trained: Trained) -> MeanPredictions:
     mean = np.zeros((num_rows, width), order="F")  # by columns, so that writing them copies none
     items = trained.node_of_row if labels.level == "node" else np.arange(num_rows)
     roles = []
+    thresholds = []
     for method in trained.methods():
         task = method.task
         assert isinstance(task, LabelledTask)
@@ -50,7 +53,10 @@ def mean_predictions(trained: Trained) -> MeanPredictions:
             mean[rows] += task.target.decode(outputs[rows].astype(np.float64))
         del outputs
         roles.append(roles_of(task))
+        thresholds.append(task.target.thresholds)
     mean /= len(roles)
+    mean_thresholds = None if None in thresholds else np.array(thresholds).mean(axis=0).tolist()
+    task.target = replace(task.target, calibration=None, thresholds=mean_thresholds)
     roles_in_training = trained.new.roles() if trained.new else None
     return MeanPredictions(mean, roles_in_training or roles, task)
 
@@ -58,7 +64,7 @@ def mean_predictions(trained: Trained) -> MeanPredictions:
 def label_columns(trained: Trained, predictions: MeanPredictions) -> Columns:
     labels = trained.given.labels
     assert labels is not None
-    columns = trained.item_ids() | _predictions(labels, predictions.mean)
+    columns = trained.item_ids() | _predictions(labels, predictions)
     if len(labels.known):
         columns |= _true_labels(labels)
     columns["split"] = _split_names(predictions.roles)
@@ -73,15 +79,17 @@ def _split_names(roles: list[ndarray]) -> ndarray:
     return np.where(runs_agree, np.array([*SPLITS, "none"])[splits[0]], "mixed")
 
 
-def _predictions(labels: Labels, mean: ndarray) -> Columns:
-    if labels.kind == "values":
-        return _columns("prediction", mean, labels)
-    if labels.kind == "labels":
-        decisions = _columns("prediction", (mean > 0.5).astype(np.int8), labels)
+def _predictions(labels: Labels, predictions: MeanPredictions) -> Columns:
+    mean = predictions.mean
+    target = predictions.task.target
+    if isinstance(target, Flags):
+        decisions = _columns("prediction", target.decide(mean).astype(np.int8), labels)
+    elif isinstance(target, Classes):
+        # In blocks, because deciding all at once would copy the matrix.
+        classes = np.concatenate([target.decide(mean[rows]) for rows in row_blocks(*mean.shape)])
+        decisions = {"prediction": np.array(labels.names)[classes]}
     else:
-        # In blocks, because a whole `argmax` would copy the matrix.
-        likeliest = np.concatenate([mean[rows].argmax(axis=1) for rows in row_blocks(*mean.shape)])
-        decisions = {"prediction": np.array(labels.names)[likeliest]}
+        return _columns("prediction", mean, labels)
     return decisions | _columns("probability", mean, labels)
 
 

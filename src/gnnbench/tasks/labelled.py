@@ -7,8 +7,10 @@ from gnnbench.errors import UserError
 from gnnbench.tasks.copies import copy_keys, graph_of_labelled_nodes
 from gnnbench.tasks.dividing import Items
 from gnnbench.tasks.features import moments
+from gnnbench.tasks.hard_targets import Adaptation, adaptation_for
 from gnnbench.tasks.targets import Classes, Flags, Target, Values
 from gnnbench.tasks.task import Examples, Task
+from gnnbench.tasks.value_scales import ScaledValues, on_scales
 
 
 class LabelledTask(Task):
@@ -40,20 +42,39 @@ class LabelledTask(Task):
         )
         parts = self._split(items)
         self.examples = {name: Examples(part, labels.y[part]) for name, part in zip(SPLITS, parts, strict=True)}
+        self.adaptation = self._adaptation_for(labels, items)
         self.target = self._target_for(labels)
+        self.target.calibration = self.fitted.values.get("calibration")
+        self.target.thresholds = self.fitted.values.get("thresholds")
 
         all_but_test = np.setdiff1d(labels.known, self.examples["test"].items)
         screened = self._without_leaks(data, all_but_test)
         self.labels = _labels_on(level, screened)
         return screened
 
+    def _adaptation_for(self, labels: Labels, items: Items) -> Adaptation:
+        options = self.options
+        if "adaptation" in self.fitted.values:
+            return self.fitted.values["adaptation"]
+        if self.fitted.is_of_finished_run or options.split is None or not (options.own_data and options.adapt_target):
+            return Adaptation()
+        train_y = self.examples["train"].y
+        first_train_y = train_y
+        if options.first_split_seed != options.split_seed:
+            first_train_y = labels.y[self._split(items, options.first_split_seed)[0]]
+        return self.fitted.get_or_fit("adaptation", lambda: adaptation_for(labels, train_y, first_train_y, options))
+
     def _target_for(self, labels: Labels) -> Target:
         width = len(labels.names)
         if labels.kind == "classes":
-            return Classes(width)
+            return Classes(width, positive=self.adaptation.get("positive", 1))
         if labels.kind == "labels":
             return Flags(width)
-        scale = self.fitted.get_or_fit("target", lambda: moments(self.examples["train"].y))
+        train_y = self.examples["train"].y
+        if columns := tuple(self.adaptation.get("columns", ())):
+            scale = self.fitted.get_or_fit("target", lambda: moments(on_scales(train_y, columns)))
+            return ScaledValues(width, scale["mean"], scale["std"], columns=columns)
+        scale = self.fitted.get_or_fit("target", lambda: moments(train_y))
         return Values(width, scale["mean"], scale["std"])
 
 

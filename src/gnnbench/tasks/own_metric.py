@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy import ndarray
 
-from gnnbench.tasks.targets import Classes, Target, Values, mean_over_columns
+from gnnbench.tasks.targets import Classes, Flags, Target, Values, mean_over_columns
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ class OwnMetric:
         return on_known(predicted[is_complete], y[is_complete]) if is_complete.any() else np.nan
 
     def _predictions(self, target: Target, outputs: ndarray) -> ndarray:
-        if isinstance(target, Values) or self.input == "probabilities":
+        if not isinstance(target, Classes | Flags) or self.input == "probabilities":
             return target.decode(outputs.astype(np.float64))
         if self.input == "logits":
-            return outputs
-        return outputs.argmax(axis=1) if isinstance(target, Classes) else (outputs > 0).astype(np.int64)
+            return target.calibrated(outputs)
+        return target.decisions(outputs).astype(np.int64)

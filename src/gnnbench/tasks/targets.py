@@ -6,7 +6,8 @@ A method's `outputs` are logits for classes and for yes-or-no labels, and standa
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TypedDict
 
 import numpy as np
 from numpy import ndarray
@@ -24,14 +25,24 @@ OF_VALUES: dict[str, Metric] = {"rmse": metrics.rmse, "mae": metrics.mae, "r2": 
 FURTHER = ("f1_micro", "mcc", "log_loss")  # of classes, and of yes-or-no labels
 
 
+class Calibration(TypedDict):
+    """A straight line for each channel of the outputs. None of them falls, so no ranking is reversed."""
+
+    slopes: list[float]
+    intercepts: list[float]
+
+
 @dataclass
 class Target(ABC):
     channels: int
+    # These two are fitted on validation, after the method is. Scores and decoded outputs then go through them.
+    calibration: Calibration | None = field(default=None, kw_only=True)
+    thresholds: list[float] | None = field(default=None, kw_only=True)  # a probability for each class or label
 
     @property
     @abstractmethod
     def metrics(self) -> list[str]:
-        """The default metric comes first."""
+        """The usual one comes first."""
 
     @abstractmethod
     def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
@@ -45,9 +56,17 @@ class Target(ABC):
         """The labels as a loss takes them."""
         return y
 
+    def calibrated(self, outputs: ndarray) -> ndarray:
+        if self.calibration is None:
+            return outputs
+        return outputs * np.array(self.calibration["slopes"]) + np.array(self.calibration["intercepts"])
 
+
+@dataclass
 class Classes(Target):
     """One class for each item."""
+
+    positive: int = 1  # of two classes, the one whose ranking is scored
 
     @property
     def metrics(self) -> list[str]:
@@ -56,22 +75,32 @@ class Classes(Target):
 
     def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
         if metric == "log_loss":
-            return metrics.log_loss(outputs, y)
+            return metrics.log_loss(self.calibrated(outputs), y)
         if metric == "mcc":
-            return metrics.mcc(outputs.argmax(axis=1), y)
+            return metrics.mcc(self.decisions(outputs), y)
         if metric == "f1_micro":  # each mistake is one false positive and one false negative
             metric = "accuracy"
         if metric in OF_CLASSES:
-            return OF_CLASSES[metric](outputs.argmax(axis=1), y)
+            return OF_CLASSES[metric](self.decisions(outputs), y)
         function = OF_RANKINGS[metric]
+        outputs = self.calibrated(outputs)
         if self.channels == 2:
-            return function(outputs[:, 1] - outputs[:, 0], y == 1)
+            return function(outputs[:, self.positive] - outputs[:, 1 - self.positive], y == self.positive)
         classes = np.unique(y)  # a class with no example has no score
         columns = _log_probabilities(outputs, classes)
         return _mean([function(column, y == k) for k, column in zip(classes, columns, strict=True)])
 
     def decode(self, outputs: ndarray) -> ndarray:
-        return softmax(outputs, axis=1)
+        return softmax(self.calibrated(outputs), axis=1)
+
+    def decisions(self, outputs: ndarray) -> ndarray:
+        return outputs.argmax(axis=1) if self.thresholds is None else self.decide(self.decode(outputs))
+
+    def decide(self, probabilities: ndarray) -> ndarray:
+        """The class whose probability is greatest in proportion to its threshold."""
+        if self.thresholds is None:
+            return probabilities.argmax(axis=1)
+        return (probabilities / np.array(self.thresholds)).argmax(axis=1)
 
 
 class Flags(Target):
@@ -84,20 +113,26 @@ class Flags(Target):
     def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
         if metric == "f1_micro":
             known = ~np.isnan(y)
-            return metrics.f1(outputs[known] > 0, y[known] == 1)
+            return metrics.f1(self.decisions(outputs)[known], y[known] == 1)
         function: Metric
         if metric == "log_loss":
-            function, predicted = metrics.binary_log_loss, outputs
+            function, predicted = metrics.binary_log_loss, self.calibrated(outputs)
         elif metric == "mcc":
-            function, predicted = metrics.mcc, outputs > 0
+            function, predicted = metrics.mcc, self.decisions(outputs)
         elif metric in OF_DECISIONS:
-            function, predicted = OF_DECISIONS[metric], outputs > 0
+            function, predicted = OF_DECISIONS[metric], self.decisions(outputs)
         else:
             function, predicted = OF_RANKINGS[metric], outputs
         return mean_over_columns(lambda column, truth: function(column, truth == 1), predicted, y)
 
     def decode(self, outputs: ndarray) -> ndarray:
-        return expit(outputs)
+        return expit(self.calibrated(outputs))
+
+    def decisions(self, outputs: ndarray) -> ndarray:
+        return outputs > 0 if self.thresholds is None else self.decide(self.decode(outputs))
+
+    def decide(self, probabilities: ndarray) -> ndarray:
+        return probabilities > (0.5 if self.thresholds is None else np.array(self.thresholds))
 
 
 class Links(Flags):

@@ -12,6 +12,7 @@ from gnnbench.errors import UserError, did_you_mean
 from gnnbench.runs.records import LOWER_IS_BETTER
 from gnnbench.tasks.dividing import Items, divide
 from gnnbench.tasks.features import Fitted, scaled, with_default_features
+from gnnbench.tasks.hard_targets import Adaptation
 from gnnbench.tasks.leaks import find_leaks, without_leaks
 from gnnbench.tasks.options import TaskOptions
 from gnnbench.tasks.skew import unskewed
@@ -39,6 +40,7 @@ class Task:
     def __init__(self, options: TaskOptions, fitted: Fitted) -> None:
         self.options = options
         self.fitted = fitted
+        self.adaptation = Adaptation()
 
     @property
     def train_data(self) -> Dataset:
@@ -83,7 +85,7 @@ class Task:
     @cached_property
     def metric(self) -> str:
         """The metric that is logged every epoch, and that selects the best one."""
-        return self._suitable(self.options.metric or self.metrics[0])
+        return self._suitable(self.options.metric or self.adaptation.get("metric") or self.metrics[0])
 
     @cached_property
     def logged_metrics(self) -> list[str]:
@@ -105,11 +107,12 @@ class Task:
     def split_fingerprint(self) -> str:
         return fingerprint(*(examples.items for examples in self.examples.values()))
 
-    def _split(self, items: Items) -> Parts:
+    def _split(self, items: Items, seed: int | None = None) -> Parts:
+        """`seed` stands in for the run's own."""
         if self.options.split is None:
             return NO_ITEMS, NO_ITEMS, NO_ITEMS
         own_split = self.options.own_split and partial(self.options.own_split, items)
-        return divide(items, self.options.split, self.options.split_seed, own_split)
+        return divide(items, self.options.split, self.options.split_seed if seed is None else seed, own_split)
 
     def _without_leaks(self, data: Dataset, readable_items: ndarray = NO_ITEMS) -> Dataset:
         """Leave out the features that give labels away, judging by the labels of `readable_items`."""
