@@ -42,6 +42,7 @@ def test_the_baselines_equal_scikit_learns():
     guesses = {
         "last value": test[:, 3:4],
         "linear": LinearRegression().fit(train[:, :4], train[:, 4:]).predict(test[:, :4]),
+        "node mean": np.tile(data.series[:350].mean(axis=0), len(spans[396:]))[:, None],
     }
     for name, out in task.baselines().items():
         expected = np.sqrt(np.square(guesses[name] - test[:, 4:]).mean())

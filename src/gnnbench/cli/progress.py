@@ -8,7 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from rich.table import Column
 
 from gnnbench.runs.files import read_json
-from gnnbench.runs.messages import Epoch, Finished, Message, RunId
+from gnnbench.runs.messages import Epoch, Finished, Message, RunId, VerdictNote
 
 
 class Display:
@@ -45,6 +45,8 @@ class Display:
             self.bars.stop()
 
     def __call__(self, message: Message) -> None:
+        if isinstance(message, VerdictNote):
+            return
         if isinstance(message, Epoch):
             self._show_epoch(message)
         elif isinstance(message, Finished):

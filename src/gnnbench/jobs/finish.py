@@ -7,7 +7,7 @@ from gnnbench.config.job import JobConfig
 from gnnbench.jobs.attempt import DataReader, QueuedRun, attempt, checked_data
 from gnnbench.jobs.build import DataCache
 from gnnbench.runs.folder import JobFolder
-from gnnbench.runs.messages import Finished, Listener, Message, RunId
+from gnnbench.runs.messages import Finished, Listener, Message, RunId, VerdictNote
 from gnnbench.runs.result import write_result
 
 Runner = Callable[[deque[QueuedRun], Listener], None]  # it empties the queue, here or elsewhere
@@ -36,6 +36,8 @@ def finish(runs: Sequence[QueuedRun], runner: Runner, notify: Listener) -> Failu
             job = message.run.job
             if message.error is None:
                 _write_result_if_done(job, configs[job])
+                if job.finished and (verdict := job.result().get("verdict")):
+                    notify(VerdictNote(verdict["text"]))
             else:
                 failures[job] = message.error
                 while queue and queue[0].id.job == job:  # it can have no result now

@@ -4,6 +4,7 @@ import logging
 import time
 from contextlib import closing
 
+from gnnbench.baselines.scoring import score_baselines
 from gnnbench.config.job import JobConfig
 from gnnbench.data.dataset import Dataset
 from gnnbench.jobs import build
@@ -36,7 +37,8 @@ def train_run(run: RunId, config: JobConfig, data: Dataset, notify: Listener) ->
         events.add(history.best_epoch, selected)
 
     method.save(folder)
-    save_run(run.folder, data, task, history, outputs)
+    baselines = score_baselines(task, config, data, outputs)
+    save_run(run.folder, data, task, history, outputs, baselines)
     (folder / "checkpoint.safetensors").unlink(missing_ok=True)
 
 

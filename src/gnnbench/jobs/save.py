@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy import ndarray
 
+from gnnbench.baselines.scoring import Scored
 from gnnbench.data.dataset import Dataset, fingerprint, node_fingerprint
 from gnnbench.jobs.roster import roster_of, write_roster
 from gnnbench.methods.method import History
@@ -13,12 +14,14 @@ from gnnbench.runs.folder import RunFolder
 from gnnbench.runs.records import RunRecord, Scores
 from gnnbench.tasks.ranges import stored_ranges
 from gnnbench.tasks.targets import Classes
-from gnnbench.tasks.task import Task
+from gnnbench.tasks.task import SplitScores, Task
 
 MAX_CONFUSION_CLASSES = 1000
 
 
-def save_run(folder: RunFolder, data: Dataset, task: Task, history: History, outputs: ndarray) -> None:
+def save_run(
+    folder: RunFolder, data: Dataset, task: Task, history: History, outputs: ndarray, baselines: Scored
+) -> None:
     """`data` is as it was loaded, and `outputs` are for `task.eval_items`. `run.json` is written last."""
     labels = data.labels
     about_data = {
@@ -34,7 +37,7 @@ def save_run(folder: RunFolder, data: Dataset, task: Task, history: History, out
     if labels and isinstance(task.target, Classes) and len(labels.names) <= MAX_CONFUSION_CLASSES:
         write_json(folder.path / "confusion.json", {"classes": labels.names, "counts": _confusion(task, outputs)})
     contents = {
-        "run": _record(task, history, outputs),
+        "run": _record(task, history, outputs, baselines),
         "metric": task.metric,
         "lower_is_better": task.lower_is_better,
         "data": fingerprint(data),
@@ -44,8 +47,8 @@ def save_run(folder: RunFolder, data: Dataset, task: Task, history: History, out
     write_json(folder.path / "run.json", contents)
 
 
-def _record(task: Task, history: History, outputs: ndarray) -> RunRecord:
-    scores = _scores(task, outputs)
+def _record(task: Task, history: History, outputs: ndarray, baselines: Scored) -> RunRecord:
+    scores = _for_json(task.scores(outputs, task.metrics))
     record = RunRecord(
         seed=task.options.seed,
         epochs=history.epochs,
@@ -57,8 +60,9 @@ def _record(task: Task, history: History, outputs: ndarray) -> RunRecord:
         split=task.split_fingerprint,
         sizes={split: len(examples.y) for split, examples in task.examples.items()},
     )
-    if baselines := task.baselines():
-        record["baselines"] = {name: _scores(task, own_outputs) for name, own_outputs in baselines.items()}
+    if baselines.scores:
+        record["baselines"] = {name: _for_json(own) for name, own in baselines.scores.items()}
+        record["comparisons"] = baselines.comparisons
     if history.members:
         record["members"] = history.members
     if history.pruned:
@@ -66,11 +70,11 @@ def _record(task: Task, history: History, outputs: ndarray) -> RunRecord:
     return record
 
 
-def _scores(task: Task, outputs: ndarray) -> dict[str, Scores]:
-    """Every metric on every split. JSON has no NaN, so an undefined score is None."""
+def _for_json(by_split: SplitScores) -> dict[str, Scores]:
+    """JSON has no NaN, so an undefined score is None."""
     return {
         split: {metric: None if math.isnan(score) else float(score) for metric, score in scores.items()}
-        for split, scores in task.scores(outputs, task.metrics).items()
+        for split, scores in by_split.items()
     }
 
 

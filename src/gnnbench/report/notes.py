@@ -77,7 +77,7 @@ def _caveats(ranking: Ranking) -> list[str]:
     if implied_keys:
         notes.append(_implied_note(implied_keys, list(ranking.columns)))
     if ranking.baselines:
-        notes.append("Rows with no rank are baselines.")
+        notes.append("Rows with no rank are baselines, on the splits of the best row that has them.")
     return notes
 
 

@@ -59,8 +59,7 @@ def _ranking(title: str, jobs: list[JobScores]) -> Ranking:
     leader, *others = entries
     if leader.rank:
         _compare_with_leader(leader, others)
-    # The entries share their items, so one run's baselines stand for all.
-    baselines = [baseline._replace(name=printable(baseline.name)) for baseline in leader.runs[0].baselines]
+    baselines = _mean_baselines(entries)
 
     configs = [entry.config for entry in entries]
     shown_keys, implied_keys = differing_keys(configs)
@@ -83,6 +82,25 @@ def _ranking(title: str, jobs: list[JobScores]) -> Ranking:
         baselines=baselines,
         num_repeats=num_found - num_counted,
     )
+
+
+def _mean_baselines(entries: list[Entry]) -> list[BaselineScores]:
+    """Average each baseline over the runs of the best entry that has baselines, and so over that entry's splits."""
+    runs = next((entry.runs for entry in entries if all(run.baselines for run in entry.runs)), [])
+    by_name = defaultdict(list)
+    for run in runs:
+        for baseline in run.baselines:
+            by_name[baseline.name].append(baseline)
+
+    def mean(scores: list[float | None]) -> float | None:
+        average = mean_score(scores)
+        return average.mean if average else None
+
+    return [
+        BaselineScores(printable(name), mean([own.val for own in scores]), mean([own.test for own in scores]))
+        for name, scores in by_name.items()
+        if len(scores) == len(runs)
+    ]
 
 
 def _pooled(jobs: list[JobScores]) -> list[Entry]:

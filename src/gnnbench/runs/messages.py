@@ -39,6 +39,10 @@ class Note(NamedTuple):
     text: str
 
 
+class VerdictNote(Note):
+    """A finished job's verdict. The command line prints it last, from the result, and so skips this note."""
+
+
 class Finished(NamedTuple):
     run: RunId
     error: str | None

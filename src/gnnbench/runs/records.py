@@ -8,6 +8,33 @@ Scores = dict[str, float | None]  # by metric; None where it is undefined, such 
 Curves = dict[str, list[float]]  # "loss/train", "loss/val", "accuracy/test", ...: a value for each epoch
 
 LOWER_IS_BETTER = ("rmse", "mae", "log_loss", "loss")  # of the built-in metrics
+MODEL = "model"  # stands for the job's own in a comparison
+
+
+class Comparison(TypedDict):
+    """Two methods on the test items of one run, by the job's metric."""
+
+    first: str
+    second: str
+    lead: float | None  # positive if the first is better; None where the metric is undefined
+    standard_error: float | None  # None if the items are too few
+    groups: int  # of items, that the error was estimated from
+
+
+class Finding(TypedDict):
+    """One comparison over all the runs. Each run chooses its two methods on validation, so there may be several."""
+
+    first: list[str]
+    second: list[str]
+    lead: float | None
+    margin: float | None  # half the 95% confidence interval
+    beyond_noise: bool
+
+
+class Verdict(TypedDict):
+    text: str
+    baseline: Finding  # the model against the best baseline
+    edges: NotRequired[Finding]  # the best method with edges against the best without
 
 
 class MemberRecord(TypedDict):
@@ -31,6 +58,7 @@ class RunRecord(TypedDict):
     members: NotRequired[dict[str, MemberRecord]]  # of an ensemble, by name
     pruned: NotRequired[bool]  # stopped by a search for being behind
     baselines: NotRequired[dict[str, dict[str, Scores]]]  # by name, then by split
+    comparisons: NotRequired[dict[str, Comparison]]  # "baseline" and "edges", as in the verdict
 
 
 class Result(TypedDict):
@@ -49,6 +77,7 @@ class Result(TypedDict):
     threads: int
     commit: str | None
     code: NotRequired[str | None]  # fingerprint of the user's own code
+    verdict: NotRequired[Verdict]
 
 
 def lower_is_better(result: Result) -> bool:

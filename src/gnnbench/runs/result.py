@@ -11,6 +11,7 @@ from gnnbench.runs.files import read_json, write_json
 from gnnbench.runs.folder import JobFolder
 from gnnbench.runs.records import Result, lower_is_better
 from gnnbench.runs.settings import scored_settings
+from gnnbench.runs.verdict import verdict_of
 from gnnbench.tree import Tree
 
 
@@ -37,6 +38,8 @@ def write_result(job: JobFolder, config: Tree) -> None:
         commit=_commit(),
         code=job.code(),
     )
+    if verdict := verdict_of(runs, result):
+        result["verdict"] = verdict
     write_json(job.path / "result.json", result, indent=1)
 
 

@@ -5,7 +5,7 @@ from gnnbench.tree import Tree
 # These say how, where or how often a job is run, and not what is trained.
 CIRCUMSTANCES = (
     *("format", "seed", "runs", "device", "workers", "threads", "checkpoint_seconds", "data_dir", "mirror"),
-    *("output_dir", "names", "derived", "overrides", "cwd", "tune", "pruning", "published", "only_for"),
+    *("output_dir", "names", "derived", "overrides", "cwd", "tune", "pruning", "published", "only_for", "baselines"),
 )
 
 

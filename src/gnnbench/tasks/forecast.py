@@ -14,6 +14,7 @@ from gnnbench.errors import UserError
 from gnnbench.tasks.dividing import Items
 from gnnbench.tasks.features import Fitted, moments
 from gnnbench.tasks.options import TaskOptions
+from gnnbench.tasks.seasons import seasonal_baseline
 from gnnbench.tasks.settings import ForecastSettings
 from gnnbench.tasks.targets import Values
 from gnnbench.tasks.task import Examples, Task
@@ -66,12 +67,13 @@ class ForecastTask(Task):
         return self._calendar_features[self.steps_ahead(items)]
 
     def baselines(self) -> dict[str, ndarray]:
-        """The last value, and one least-squares autoregression for all nodes, on the same windows."""
+        """The last value, one least-squares autoregression for all nodes, and the seasonal mean."""
         windows = self.windows[:, : self.data.num_nodes - self.data.num_virtual]
         weights, intercepts = self._fit_autoregression(windows)
         return {
             "last value": windows[self.eval_items, :, -1].repeat(self.horizon, axis=1),
             "linear": np.stack([(windows[start] @ weights + intercepts).ravel() for start in self.eval_items]),
+            **seasonal_baseline(self, self.steps_ahead(self.eval_items)),
         }
 
     def _fit_autoregression(self, windows: ndarray) -> tuple[ndarray, ndarray]:

@@ -1,0 +1,105 @@
+"""Fit a task's baselines, or recall them: the jobs of a sweep mostly share theirs."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+from numpy import ndarray
+from threadpoolctl import threadpool_limits
+
+from gnnbench.baselines.baseline import Baseline, SomeTask
+from gnnbench.baselines.labelled import labelled_baselines
+from gnnbench.baselines.links import link_baselines
+from gnnbench.config.job import JobConfig
+from gnnbench.data.dataset import Dataset, fingerprint
+from gnnbench.errors import UserError
+from gnnbench.tasks.features import Fitted
+from gnnbench.tasks.labelled import LabelledTask
+from gnnbench.tasks.link import LinkTask
+from gnnbench.tasks.task import Task
+
+log = logging.getLogger(__name__)
+
+MOST_CACHED_BYTES = 200_000_000
+SHARED_WITH_MODEL = ("leaks", "adaptation", "target")  # of what the run's task has fitted
+
+
+class BaselineOutputs(NamedTuple):
+    name: str
+    outputs: ndarray
+    uses_edges: bool = False
+    is_constant: bool = False
+
+
+_cache: dict[str, list[BaselineOutputs]] = {}  # the one that was used last comes last
+
+
+def baseline_outputs(task: Task, config: JobConfig, data: Dataset, items: ndarray) -> list[BaselineOutputs]:
+    """`data` is as it was loaded, and `items` are those to be scored."""
+    key = _key(task, config, data)
+    found = _cache.pop(key) if key in _cache else list(_fit(task, config, data, items))
+    _cache[key] = found
+    while sum(own.outputs.nbytes for kept in _cache.values() for own in kept) > MOST_CACHED_BYTES:
+        del _cache[next(iter(_cache))]
+    return found
+
+
+def _key(task: Task, config: JobConfig, data: Dataset) -> str:
+    """All that bears on the baselines. The model, its transforms and its training do not."""
+    fitted = json.dumps([task.fitted.values.get(name) for name in SHARED_WITH_MODEL])
+    task_settings = config.task if config.task.is_temporal else type(task)
+    reading = config.dataset, data.plain_features
+    return fingerprint(data, task.split_fingerprint, config.split, reading, task_settings, task.metric == "mae", fitted)
+
+
+def _fit(task: Task, config: JobConfig, data: Dataset, items: ndarray) -> Iterator[BaselineOutputs]:
+    if isinstance(task, LabelledTask):
+        baselines = labelled_baselines(_plain(task, config, data), config)
+    elif isinstance(task, LinkTask):
+        baselines = link_baselines(_plain(task, config, data))
+    else:
+        yield from (BaselineOutputs(name, outputs) for name, outputs in task.baselines().items())
+        return
+    with threadpool_limits(1):  # sums depend on the threads, and a process that has used several cannot be forked
+        for baseline in baselines:
+            outputs = _outputs_unless_failed(baseline, items)
+            if outputs is not None:
+                yield BaselineOutputs(baseline.name, outputs, baseline.uses_edges, baseline.is_constant)
+
+
+def _outputs_unless_failed(baseline: Baseline, items: ndarray) -> ndarray | None:
+    try:
+        outputs = baseline.predict(items)
+    except Exception as error:  # the model has been trained, and must not be lost
+        log.warning("The baseline '%s' failed, and is left out: %s", baseline.name, str(error) or type(error).__name__)
+        log.debug("Its traceback:", exc_info=True)
+        return None
+    if outputs is None:
+        log.debug("The baseline '%s' is left out: it has no columns to read, or would take too long.", baseline.name)
+    return outputs
+
+
+def _plain(task: SomeTask, config: JobConfig, data: Dataset) -> SomeTask:
+    """The run's task without transforms or default features, which could bring the edges into a node's own columns."""
+    options = replace(task.options, transform=lambda data: data, needs_features=False)
+    fitted = Fitted({name: value for name, value in task.fitted.values.items() if name in SHARED_WITH_MODEL})
+    with _notes_hidden():
+        plain = config.task.factory()(data, options, fitted)
+    if plain.split_fingerprint != task.split_fingerprint:
+        raise UserError("the split is not the same when it is drawn again from the same seed.")
+    plain.options = replace(options, seed=0)  # so that runs with one split have the same baselines
+    return plain
+
+
+@contextmanager
+def _notes_hidden() -> Iterator[None]:
+    """The run's own task has given them."""
+    before = logging.root.manager.disable
+    logging.disable(max(before, logging.WARNING))
+    try:
+        yield
+    finally:
+        logging.disable(before)
