@@ -4,6 +4,7 @@ import logging
 import time
 from contextlib import closing
 
+from gnnbench.baselines.scoring import score_baselines
 from gnnbench.config.job import JobConfig
 from gnnbench.data.dataset import Dataset
 from gnnbench.jobs import build
@@ -11,6 +12,7 @@ from gnnbench.jobs.save import save_run
 from gnnbench.jobs.unread import log_unread_settings
 from gnnbench.runs.messages import Epoch, Listener, RunId
 from gnnbench.runs.settings import scored_settings
+from gnnbench.tasks.finishing import finish_target
 from gnnbench.training.events import Events
 
 log = logging.getLogger(__name__)
@@ -29,12 +31,14 @@ def train_run(run: RunId, config: JobConfig, data: Dataset, notify: Listener) ->
     with closing(Events(folder, scored_settings(config.as_tree()))) as events:
         history = method.fit(folder, _Progress(run, events, notify))
         outputs = method.predict(task.eval_items)
+        finish_target(task, outputs[task.rows_of("val")])
         scores = task.scores(outputs, [task.metric])
         selected = {f"{task.metric}/selected_{split}": scores[split][task.metric] for split in ("val", "test")}
         events.add(history.best_epoch, selected)
 
     method.save(folder)
-    save_run(run.folder, data, task, history, outputs)
+    baselines = score_baselines(task, config, data, outputs)
+    save_run(run.folder, data, task, history, outputs, baselines)
     (folder / "checkpoint.safetensors").unlink(missing_ok=True)
 
 
