@@ -13,7 +13,7 @@ from typing import NamedTuple
 from benchmarks.timing import header, row
 
 from gnnbench.data.files import read_files
-from gnnbench.data.files.cells import connect
+from gnnbench.data.files.reading.cells import connect
 from gnnbench.data.settings import FileSettings
 
 MILLION = 1_000_000

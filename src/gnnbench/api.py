@@ -14,7 +14,7 @@ from gnnbench.config.resolve import with_changes
 from gnnbench.config.search import ConfigSearch
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.files import read_pairs
-from gnnbench.data.files.frames import is_frame
+from gnnbench.data.files.reading.frames import is_frame
 from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError
 from gnnbench.jobs.attempt import DataReader

@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from kit import method
 from sklearn.metrics import log_loss
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -20,7 +21,6 @@ from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.tables.choose import table_for
 from gnnbench.tables.neighbours import Neighbours
 from gnnbench.tasks.targets import Classes, Values
-from kit import method
 
 N = 240
 QUICK = ("model=auto", "model.effort=0.15", "baselines=false")

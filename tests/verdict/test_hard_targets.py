@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from kit import config
 from hard_data import NUM_NODES, graph, labelled, noise, task_for, trained
+from kit import config
 from scipy.special import expit
 from sklearn import metrics
 

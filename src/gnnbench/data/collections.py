@@ -6,7 +6,7 @@ import numpy as np
 from torch_geometric.datasets import MoleculeNet, TUDataset
 
 from gnnbench.data.dataset import Dataset, Labels
-from gnnbench.data.files.smiles import require_rdkit
+from gnnbench.data.files.molecules.smiles import require_rdkit
 from gnnbench.data.pyg import from_pyg
 from gnnbench.data.settings import DigitSettings, MoleculeSettings, TUSettings
 

@@ -7,8 +7,8 @@ from numpy import ndarray
 
 from gnnbench.data.cycles import as_datetimes
 from gnnbench.data.dataset import Dataset
-from gnnbench.data.files.date_columns import YEAR
-from gnnbench.data.files.molecule_graphs import ATOM_FEATURES, BOND_FEATURES
+from gnnbench.data.files.features.date_columns import YEAR
+from gnnbench.data.files.molecules.molecule_graphs import ATOM_FEATURES, BOND_FEATURES
 from gnnbench.data.files.words import first_few
 from gnnbench.explain.changes import units, values_of
 from gnnbench.explain.columns import Column, Group, user_columns

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from gnnbench.data.files.graphs.sources import Sources, open_sources
+from gnnbench.data.files.reading.table import Table
+from gnnbench.data.files.reading.table_files import open_table
 from gnnbench.data.files.request import Request
-from gnnbench.data.files.sources import Sources, open_sources
-from gnnbench.data.files.table import Table
-from gnnbench.data.files.table_files import open_table
 from gnnbench.data.settings import FileSettings, Needs
 from gnnbench.explain.probe import without_notes
 from gnnbench.predict.trained import Trained

@@ -6,7 +6,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from gnnbench.data.files.frames import named_columns, series_table, side_by_side
+from gnnbench.data.files.reading.frames import named_columns, series_table, side_by_side
 from gnnbench.data.files.words import IDS, fold
 from gnnbench.predict.trained import Columns, Trained
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from gnnbench.data.files.smiles import quiet_rdkit, require_rdkit
+from gnnbench.data.files.molecules.smiles import quiet_rdkit, require_rdkit
 from gnnbench.errors import UserError
 from gnnbench.tables.patterns import Patterns
 

@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from gnnbench.data.dataset import Dataset, Features, Labels
 from gnnbench.data.edges import pair_keys
-from gnnbench.data.files.molecule_graphs import NUM_ATOM_COLUMNS
+from gnnbench.data.files.molecules.molecule_graphs import NUM_ATOM_COLUMNS
 from gnnbench.tasks.dividing import MIN_DISTINCT_ITEMS
 
 ROUNDS = 4  # of colour refinement

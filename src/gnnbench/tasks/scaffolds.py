@@ -7,7 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from gnnbench.data.dataset import SPLITS
-from gnnbench.data.files.smiles import quiet_rdkit, require_rdkit
+from gnnbench.data.files.molecules.smiles import quiet_rdkit, require_rdkit
 from gnnbench.errors import UserError
 from gnnbench.tasks.settings import ScaffoldSettings
 from gnnbench.tasks.splits import Parts, checked_shares

@@ -10,7 +10,7 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
 from gnnbench.data.dataset import fingerprint
-from gnnbench.data.files import text_columns
+from gnnbench.data.files.features import text_columns
 from gnnbench.errors import UserError
 from gnnbench.tasks.features import dense
 
@@ -116,7 +116,7 @@ def test_repeated_edges_may_differ_in_their_text(read):
 
 
 def test_a_wide_table_takes_few_queries(read, monkeypatch):
-    from gnnbench.data.files.cells import Cells
+    from gnnbench.data.files.reading.cells import Cells
 
     queries = []
     for name in ("rows", "array", "block"):

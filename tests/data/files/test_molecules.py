@@ -8,7 +8,7 @@ import pytest
 from torch_geometric.utils import from_smiles
 from torch_geometric.utils.smiles import e_map, x_map
 
-from gnnbench.data.files import molecules
+from gnnbench.data.files.molecules import molecule_table as molecules
 from gnnbench.errors import UserError
 from gnnbench.tasks.copies import copy_keys
 from gnnbench.tasks.features import dense

@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from gnnbench.data.dataset import Dataset, Labels
-from gnnbench.data.files import graph_sets
 from gnnbench.data.files.choices import with_choices
-from gnnbench.data.files.columns import check_names
-from gnnbench.data.files.edge_data import edge_data, edge_labels
 from gnnbench.data.files.encoding import Encoding, TargetEncoding
+from gnnbench.data.files.features.columns import check_names
+from gnnbench.data.files.features.long_tables import listed_features
+from gnnbench.data.files.features.node_features import node_features
+from gnnbench.data.files.graphs import graph_sets
+from gnnbench.data.files.graphs.edge_data import edge_data, edge_labels
+from gnnbench.data.files.graphs.sources import Sources, open_sources
 from gnnbench.data.files.labels import labels_in_rows, read_labels
-from gnnbench.data.files.long_tables import listed_features
-from gnnbench.data.files.node_features import node_features
+from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.request import Request
-from gnnbench.data.files.series import read_series
-from gnnbench.data.files.sources import Sources, open_sources
-from gnnbench.data.files.table import Table
+from gnnbench.data.files.series.readings import read_series
 from gnnbench.data.files.words import first_few, matching
 from gnnbench.data.settings import FileSettings
 

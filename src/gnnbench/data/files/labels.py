@@ -7,11 +7,11 @@ import numpy as np
 
 from gnnbench.data.dataset import Labels
 from gnnbench.data.files import limits
-from gnnbench.data.files.column_types import warn_of_lookalikes
 from gnnbench.data.files.encoding import TargetEncoding
+from gnnbench.data.files.features.column_types import warn_of_lookalikes
+from gnnbench.data.files.reading.table import Table, recode
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.splits import read_splits
-from gnnbench.data.files.table import Table, recode
 from gnnbench.data.files.words import GAPS, first_few, is_number, lookalike_code
 from gnnbench.data.settings import Kind, Level
 from gnnbench.errors import UserError

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.files.assembly import assemble
 from gnnbench.data.files.encoding import Encoding
-from gnnbench.data.files.molecules import read_molecules
+from gnnbench.data.files.molecules.molecule_table import read_molecules
 from gnnbench.data.files.request import Request
 from gnnbench.data.settings import FileSettings, Needs
 

@@ -7,8 +7,8 @@ from collections import defaultdict
 import numpy as np
 
 from gnnbench.data.dataset import SPLITS
+from gnnbench.data.files.reading.table import Table, recode
 from gnnbench.data.files.request import Request
-from gnnbench.data.files.table import Table, recode
 from gnnbench.data.files.words import first_few, fold
 from gnnbench.data.masks import PART_OF_WORD, splits_of_masks
 from gnnbench.errors import UserError

@@ -1,0 +1,1 @@
+"""The nodes and edges that the tables describe."""

@@ -1,0 +1,125 @@
+"""Open a table of edges, and read their weights."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gnnbench.data.dataset import Dataset
+from gnnbench.data.files.features.date_columns import fit_dates
+from gnnbench.data.files.graphs.ends import end_columns
+from gnnbench.data.files.graphs.matrices import PLAIN_LIST_WIDTH, from_matrix, is_matrix_market, read_matrix_market
+from gnnbench.data.files.graphs.nodes import NodeIndex
+from gnnbench.data.files.reading.frames import frame_table
+from gnnbench.data.files.reading.layout import Layout
+from gnnbench.data.files.reading.table import Table
+from gnnbench.data.files.reading.table_files import open_table, read_table
+from gnnbench.data.files.request import Request
+from gnnbench.data.files.words import HEADINGS, fold
+from gnnbench.errors import UserError
+
+log = logging.getLogger(__name__)
+
+
+def open_edges(request: Request, index: NodeIndex) -> Table:
+    """Return the edge list. An adjacency matrix is turned into one."""
+    settings = request.settings
+    for key in ("edges", "graph"):
+        if is_matrix_market(settings.paths.get(key)):
+            return read_matrix_market(settings.paths[key], key, index)
+
+    def has_header(layout: Layout) -> bool:
+        first_row = layout.rows[0]
+        has_room_for_all_nodes = 2 < len(index) <= len(first_row)
+        if has_room_for_all_nodes and set(first_row[-len(index) :]) == set(index.ids):
+            return True  # of a matrix
+        if layout.starts_with_counting and not request.needs.is_format_1:
+            verdict = _counting_row_is_header(layout, index)
+        else:
+            verdict = _has_header(layout, index, settings.named_columns)
+        if verdict is None and len(first_row) > 1:
+            raise UserError(
+                f"{settings.paths['edges']}: is the first row ({', '.join(first_row[:3])}) a header or an edge? "
+                "For a header, give dataset.header=[edges]; for an edge, dataset.no_header=[edges]."
+            )
+        return bool(verdict)
+
+    table = open_table("edges", request, has_header)
+    if settings.source is not None:
+        return table
+    return from_matrix(table, index) or table
+
+
+def _has_header(layout: Layout, index: NodeIndex, named: Sequence[str] = ()) -> bool | None:
+    """Like `Layout.has_header`, but a first row that names known nodes is an edge."""
+    verdict = layout.has_header(named)
+    if verdict is False or not len(index):
+        return verdict
+    cells = layout.rows[0][:2]
+    is_node = [bool((index.ids == cell).any()) for cell in cells]
+    # A node may be called "source", so usual headings give way only when both are nodes.
+    if all(fold(cell) in HEADINGS for cell in cells):
+        return not all(is_node)
+    return not any(is_node)
+
+
+def _counting_row_is_header(layout: Layout, index: NodeIndex) -> bool | None:
+    """Judge a first row 0,1. It is what pandas writes above columns with no names, and a common first edge."""
+    rows_below = layout.rows[1:]
+    is_square = len(layout.rows) == len(layout.rows[0])
+    if layout.separator == " " or layout.titles or is_square or ["1", "0"] in (row[:2] for row in rows_below):
+        return False
+    if len(layout.rows[0]) > PLAIN_LIST_WIDTH or ["0", "1"] in (row[:2] for row in rows_below):
+        return True
+    ids_are_text = any(not cell.isdigit() for row in rows_below for cell in row[:1])
+    lacks_those_nodes = len(index) > 0 and not np.isin(["0", "1"], index.ids).all()
+    return True if ids_are_text or lacks_those_nodes else None
+
+
+def weight_column(table: Table, request: Request) -> int | None:
+    """Find the weights: as named, or `weight`, or the third of three columns with no header. None has another role."""
+    settings = request.settings
+    if request.saved:
+        name = request.saved["weight"]
+        return None if name is None else table.find(name, "weight")[0]
+    if settings.weight is not None:
+        column = table.find(settings.weight, "weight")[0]
+        if column in table.used:
+            raise UserError(f"{table.file}: dataset.weight={settings.weight} is already the target or an id.")
+        return column
+    is_plain_list = not table.has_header and len(table.names) == PLAIN_LIST_WIDTH
+    usual = PLAIN_LIST_WIDTH - 1 if is_plain_list else table.get("weight")
+    if usual is None or usual in table.used or usual in table.match(settings.listed_columns):
+        return None
+    may_hold_times = is_plain_list and not request.needs.is_format_1
+    if may_hold_times and fit_dates(table, usual, request, is_stated=False):
+        return None
+    return usual if table.holds_numbers(usual) else None
+
+
+def read_weights(table: Table, column: int) -> np.ndarray:
+    """Return float32 [R], and refuse negative or missing weights."""
+    weights = table.numbers(column)
+    is_valid = weights >= 0
+    if not is_valid.all():
+        row = int(is_valid.argmin())
+        fault = f"the edge weight {weights[row]:g} is negative" if weights[row] < 0 else "the weight is missing"
+        raise UserError(
+            f"{table.at(column, row)}: {fault}. Correct it, or leave the weights out with "
+            f"dataset.ignore=[{table.names[column]}], or make them an edge feature by listing them in dataset.columns."
+        )
+    return weights
+
+
+def read_pairs(source: object, dataset: Dataset) -> np.ndarray:
+    """Return int64 [2, P]: the nodes of `dataset` that a file or frame of id pairs names, row for row."""
+    ids = np.arange(dataset.num_nodes) if dataset.node_ids is None else dataset.node_ids
+    index = NodeIndex(np.array([str(node_id) for node_id in ids], dtype=object), "the data set")
+    if isinstance(source, str | Path):
+        table = read_table(Path(source), "pairs", lambda layout: bool(_has_header(layout, index)))
+    else:
+        table = frame_table(source, "pairs")
+    columns = end_columns(table, index)
+    log.info("%s: pairs of '%s' and '%s'", table.name, *(table.names[column] for column in columns))
+    return index.locate(table, columns).astype(np.int64)
