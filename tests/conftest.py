@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import sys
@@ -12,6 +13,16 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def own_logger(monkeypatch):
+    """A command in this process points the log at its test's output, which is closed afterwards."""
+    log = logging.getLogger("gnnbench")
+    monkeypatch.setattr(log, "handlers", [])
+    monkeypatch.setattr(log, "propagate", True)
+    yield
+    log.setLevel(logging.NOTSET)
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from benchmarks.timing import header, row
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files import read_files
 from gnnbench.data.files.reading.cells import connect
-from gnnbench.data.settings import FileSettings
 
 MILLION = 1_000_000
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gnnbench.config.compose import Composer
 from gnnbench.config.job import JobConfig
@@ -13,9 +13,9 @@ from gnnbench.config.overrides import is_about_hydra, key_of
 from gnnbench.config.resolve import with_changes
 from gnnbench.config.search import ConfigSearch
 from gnnbench.data.dataset import Dataset
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files import read_pairs
 from gnnbench.data.files.reading.frames import is_frame
-from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError
 from gnnbench.jobs.attempt import DataReader
 from gnnbench.jobs.build import DataCache, as_dataset
@@ -35,6 +35,10 @@ from gnnbench.runs.migrations import FORMAT
 from gnnbench.runs.plan import plan_job, plan_job_in
 from gnnbench.runs.records import Result
 from gnnbench.tasks.settings import task_for
+
+if TYPE_CHECKING:
+    from gnnbench.explain.prediction import Explanation
+    from gnnbench.explain.ranking import Ranking
 
 CHANGEABLE_AFTER_TRAINING = "dataset.", "device", "data_dir", "mirror", "loader.batch_size"
 
@@ -91,6 +95,31 @@ class Run:
     def score(self, data: object = None, *, seed: int | None = None, **tables: object) -> dict[str, float]:
         """`rows`, the number of labelled rows whose label training did not have, and their scores if there are any."""
         return new_label_scores(self.trained(data, seed, **tables))
+
+    @callers_state_kept()
+    def explain(
+        self, data: object = None, *, seed: int | None = None, passes: int | None = None, **tables: object
+    ) -> "Ranking":
+        """Rank the columns and the edges by how much the validation score falls without them."""
+        from gnnbench.explain.ranking import rank  # which imports Matplotlib
+
+        return rank(self.trained(data, seed, **tables), passes)
+
+    @callers_state_kept()
+    def explain_prediction(
+        self,
+        id: object,
+        data: object = None,
+        *,
+        target: str | None = None,
+        seed: int | None = None,
+        passes: int | None = None,
+        **tables: object,
+    ) -> "Explanation":
+        """The columns and neighbours that moved one prediction. For an edge or a link, `id` is a pair."""
+        from gnnbench.explain.prediction import explain_prediction
+
+        return explain_prediction(self.trained(data, seed, **tables), id, target, passes)
 
     def trained(self, data: object = None, seed: int | None = None, **tables: object) -> Trained:
         config = self._config

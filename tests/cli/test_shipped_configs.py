@@ -78,7 +78,9 @@ def test_each_pair_of_model_and_task_trains_or_is_refused_with_a_reason(model, t
     overrides = [f"model={model}", f"task={task}", f"dataset={GENERATED[task]}", "trainer.epochs=1"]
     overrides += ["dataset.num_nodes=100"] * (task in ("node", "link")) + ["model.num_layers=2"] * (model == "gcnii")
     only = ONLY_TASK.get(model)
-    if task == only or (only is None and task != "forecast"):
+    if model == "auto" and task != "link":
+        assert config(*overrides).names.model == "auto"  # tests/auto/ trains it on each task
+    elif task == only or (only is None and model != "auto" and task != "forecast"):
         check_it_trains(overrides, tmp_path)
     else:
         with pytest.raises(UserError, match=f"model={model} does not fit task={task}: .+"):

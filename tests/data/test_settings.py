@@ -7,7 +7,8 @@ import yaml
 from kit import config
 from pydantic import ValidationError
 
-from gnnbench.data.settings import ArraySettings, DataSettings, FileSettings, TUSettings
+from gnnbench.data.file_settings import FileSettings
+from gnnbench.data.settings import ArraySettings, DataSettings, TUSettings
 from gnnbench.errors import UserError
 
 DATASETS = sorted(path.stem for path in (Path(__file__).parents[2] / "conf/dataset").glob("*.yaml"))

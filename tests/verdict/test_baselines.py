@@ -53,7 +53,7 @@ def test_the_constant_suits_the_metric(metric, name, centre):
 
 
 def test_baselines_get_the_models_treatment_of_hard_targets():
-    heavy = scores(labelled(DATA, np.exp(2 * OWN), "values"))
+    heavy = scores(labelled(DATA, np.exp(2 * OWN + 0.3 * noise()), "values"))
     assert heavy["linear"]["test"]["mae"] < 0.7 * heavy["median"]["test"]["mae"]
     assert scores(labelled(DATA, OWN > 1.8))["linear"]["test"]["mcc"] > 0.8
 

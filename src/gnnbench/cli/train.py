@@ -6,7 +6,7 @@
   python -m gnnbench -m tune=optuna tune.trials=50
   python -m gnnbench dataset=files dataset.edges=edges.csv dataset.nodes=nodes.csv dataset.target=topic
 
-Other commands, each with its own --help: inspect, predict, report, resume, reproduce.
+Other commands, each with its own --help: inspect, predict, explain, report, resume, reproduce.
 """
 
 import argparse

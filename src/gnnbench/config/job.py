@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, SerializeAsAny, ValidationError, model_v
 
 from gnnbench.config.messages import explain
 from gnnbench.config.overrides import key_of
+from gnnbench.data import file_settings  # noqa: F401  a settings class is known by its target once it is imported
 from gnnbench.data.settings import DataSettings
 from gnnbench.errors import UserError
 from gnnbench.models.settings import EnsembleSettings, ModelSettings

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.graphs.sources import Sources, open_sources
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.reading.table_files import open_table
 from gnnbench.data.files.request import Request
-from gnnbench.data.settings import FileSettings, Needs
+from gnnbench.data.settings import Needs
 from gnnbench.explain.probe import without_notes
 from gnnbench.predict.trained import Trained
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gnnbench.config.overrides import key_of, literal, parse
+from gnnbench.data.file_settings import FILE_KEYS, IN_MEMORY
 from gnnbench.data.files.reading.frames import is_frame, named_columns
 from gnnbench.data.files.words import matching
-from gnnbench.data.settings import FILE_KEYS, IN_MEMORY
 from gnnbench.errors import UserError, did_you_mean
 
 

@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from gnnbench.config.job import JobConfig
 from gnnbench.data.dataset import Dataset, fingerprint, node_fingerprint
-from gnnbench.data.settings import FileSettings
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.errors import UserError
 from gnnbench.jobs import build
 from gnnbench.jobs.code import code_fingerprint

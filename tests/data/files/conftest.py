@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from gnnbench.data.file_settings import FILE_KEYS, FileSettings
 from gnnbench.data.files import read_files
-from gnnbench.data.settings import FILE_KEYS, FileSettings, Needs
+from gnnbench.data.settings import Needs
 
 NEEDS = {
     "link": Needs("link", labels_on=None, series=False),

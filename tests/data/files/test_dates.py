@@ -4,10 +4,11 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pytest
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.features.date_columns import encode_dates, fit_dates, read_seconds
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.request import Request
-from gnnbench.data.settings import FileSettings, Needs
+from gnnbench.data.settings import Needs
 from gnnbench.errors import UserError
 from gnnbench.tasks.recodings import row_number_columns
 

@@ -5,8 +5,9 @@ import pytest
 from kit import method
 
 from gnnbench.data.dataset import fingerprint
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files import read_files
-from gnnbench.data.settings import FileSettings, Needs
+from gnnbench.data.settings import Needs
 from gnnbench.errors import UserError
 from gnnbench.tasks.features import dense
 

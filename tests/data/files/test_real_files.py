@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files import read_files
-from gnnbench.data.settings import FileSettings
 
 POLBOOKS = "nodes=political-books-nodes.csv target=political_ideology"
 QUAKERS = "nodes=quaker-nodes.csv target=gender"

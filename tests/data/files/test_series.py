@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files import read_files
-from gnnbench.data.settings import FileSettings, Needs
+from gnnbench.data.settings import Needs
 from gnnbench.errors import UserError
 
 EDGES = "from,to\nb,a\n"

@@ -14,9 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gnnbench.data.dataset import fingerprint
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files import read_files, read_pairs
 from gnnbench.data.files.reading import text_tables
-from gnnbench.data.settings import FileSettings, Needs
+from gnnbench.data.settings import Needs
 from gnnbench.errors import UserError
 from gnnbench.predict.writing import write_table
 

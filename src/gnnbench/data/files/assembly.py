@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gnnbench.data.dataset import Dataset, Labels
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.choices import with_choices
 from gnnbench.data.files.encoding import Encoding, TargetEncoding
 from gnnbench.data.files.features.columns import check_names
@@ -19,7 +20,6 @@ from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.series.readings import read_series
 from gnnbench.data.files.words import first_few, matching
-from gnnbench.data.settings import FileSettings
 
 log = logging.getLogger(__name__)
 

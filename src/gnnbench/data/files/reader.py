@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from gnnbench.data.dataset import Dataset
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.assembly import assemble
 from gnnbench.data.files.encoding import Encoding
 from gnnbench.data.files.molecules.molecule_table import read_molecules
 from gnnbench.data.files.request import Request
-from gnnbench.data.settings import FileSettings, Needs
+from gnnbench.data.settings import Needs
 
 
 def read_files(

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from gnnbench.data.file_settings import IN_MEMORY, FileSettings
 from gnnbench.data.files.encoding import Encoding
-from gnnbench.data.settings import IN_MEMORY, FileSettings, Needs
+from gnnbench.data.settings import Needs
 from gnnbench.errors import UserError
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy.sparse as sp
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.encoding import ColumnEncoding
 from gnnbench.data.files.features.date_columns import encode_dates
 from gnnbench.data.files.features.feature_matrix import FeatureMatrix, side_by_side
@@ -14,7 +15,6 @@ from gnnbench.data.files.features.vector_columns import encode_vector
 from gnnbench.data.files.reading.table import Table, recode
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.words import GAPS, first_few, matching
-from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError, did_you_mean
 
 log = logging.getLogger(__name__)

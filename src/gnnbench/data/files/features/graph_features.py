@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gnnbench.data.dataset import Dataset
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files import limits
 from gnnbench.data.files.encoding import ColumnEncoding, Encoding
 from gnnbench.data.files.features.column_types import fit_columns
@@ -14,7 +15,6 @@ from gnnbench.data.files.features.feature_matrix import FeatureMatrix, side_by_s
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.words import first_few
-from gnnbench.data.settings import FileSettings
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse as sp
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files import limits
 from gnnbench.data.files.encoding import LongEncoding
 from gnnbench.data.files.features.feature_matrix import FeatureMatrix
@@ -16,7 +17,6 @@ from gnnbench.data.files.reading.layout import open_text
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.reading.table_files import reading
 from gnnbench.data.files.words import first_few, matching
-from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)

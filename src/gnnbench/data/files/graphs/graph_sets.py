@@ -5,6 +5,7 @@ import logging
 import numpy as np
 
 from gnnbench.data.dataset import Dataset, Labels
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.encoding import Encoding, TargetEncoding
 from gnnbench.data.files.features.graph_features import add_graph_features
 from gnnbench.data.files.graphs.merging import rows_differ
@@ -14,7 +15,6 @@ from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.reading.table_files import open_table
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.words import IDS, first_few
-from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)

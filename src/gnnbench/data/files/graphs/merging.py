@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.reading.table import Table
-from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)

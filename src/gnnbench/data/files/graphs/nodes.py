@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.words import IDS, NAMES, first_few, is_id_name, is_number
-from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError, did_you_mean
 
 log = logging.getLogger(__name__)

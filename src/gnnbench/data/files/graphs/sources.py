@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.features.feature_matrix import FeatureMatrix
 from gnnbench.data.files.features.long_tables import is_json, looks_long, read_json
 from gnnbench.data.files.graphs import graph_sets
@@ -25,7 +26,6 @@ from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.reading.table_files import first_cells, open_table
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.words import IDS
-from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)

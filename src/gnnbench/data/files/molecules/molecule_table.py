@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gnnbench.data.dataset import Dataset
+from gnnbench.data.file_settings import ColumnName, FileSettings
 from gnnbench.data.files import limits
 from gnnbench.data.files.choices import with_choices
 from gnnbench.data.files.encoding import Encoding
@@ -19,7 +20,6 @@ from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.reading.table_files import open_table
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.words import first_few, fold, is_id_name
-from gnnbench.data.settings import ColumnName, FileSettings
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)

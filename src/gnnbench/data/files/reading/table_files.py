@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import duckdb
 
+from gnnbench.data.file_settings import FileKey, FileSettings
 from gnnbench.data.files import limits
 from gnnbench.data.files.reading.cells import HEAD_ROWS, Cells, connect
 from gnnbench.data.files.reading.conversions import decode, export_sheet
@@ -19,7 +20,6 @@ from gnnbench.data.files.reading.layout import Layout, read_layout
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.reading.text_tables import literal, read_text_table
 from gnnbench.data.files.request import WORKBOOK_SUFFIXES, Request
-from gnnbench.data.settings import FileKey, FileSettings
 from gnnbench.errors import UserError
 
 PARQUET_SUFFIXES = (".parquet", ".pq")

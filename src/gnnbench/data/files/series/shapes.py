@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.series.time_columns import TimeColumn, dates_in_header, find_times
 from gnnbench.data.files.words import first_few, is_id_name
-from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)

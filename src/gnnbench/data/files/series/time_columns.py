@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.dates.date_formats import COUNTS, sounds_like_dates
 from gnnbench.data.files.dates.date_parsing import first_filled_cells
 from gnnbench.data.files.dates.recognition import is_date_text, possible_readings
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.words import TIMES, is_number
-from gnnbench.data.settings import FileSettings
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from itertools import product
 
 import numpy as np
 
+from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.series.frequencies import UnevenTime, commonest_step, even_steps
 from gnnbench.data.files.series.times import Steps, time_error
 from gnnbench.data.files.words import is_number
-from gnnbench.data.settings import FileSettings
 from gnnbench.errors import UserError
 
 DAY_FORMATS = ("%d/%m/%Y", "%m/%d/%Y", "%Y/%m/%d", "%d/%m/%y", "%m/%d/%y", "%d/%b/%Y", "%Y/%m")
