@@ -32,7 +32,7 @@ class FileSettings(DataSettings):
     # The column to predict, or a list of them. The config's key is an alias, as every component has a `target`.
     to_predict: ColumnNames | None = Field(default=None, alias="target")
     kind: Kind | None = None  # labels are yes or no; by default, what the target looks like
-    directed: bool = False
+    directed: bool | None = None  # by default no, unless the two directions of the edges carry different values
 
     # Columns with a role. All but graph_id are found by their usual names.
     id: ColumnName | None = None  # node ids

@@ -27,6 +27,16 @@ def test_imports_no_torch():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def test_flows_that_differ_by_direction_are_directed_edges(read):
+    flows = "from,to,weight\n" + "".join(f"a{k},b{k},2\nb{k},a{k},3\n" for k in range(10))
+    dataset = read(edges=flows, task="link")
+    assert dataset.directed and sorted(dataset.edge_weight) == [2] * 10 + [3] * 10
+    assert read(edges="from,to,weight\na0,b0,2\n", task="link", encoding=stored(dataset)).directed
+    for unclear in ({"edges": flows, "directed": False}, {"edges": flows + "a0,b0,2\n"}):
+        with pytest.raises(UserError, match="give one edge different values"):
+            read(**unclear, task="link")
+
+
 def test_example(read):
     dataset = read(edges=ROOT / "examples/edges.csv", nodes=ROOT / "examples/nodes.csv", target="topic")
     assert (dataset.x.shape, len(dataset.labels.known)) == ((150, 6), 130)

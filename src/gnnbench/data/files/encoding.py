@@ -51,6 +51,7 @@ class Encoding(TypedDict, total=False):
     node_features: dict[str, WideEncoding | LongEncoding]  # by the key of the file
     edge_features: list[ColumnEncoding]
     graph_features: list[ColumnEncoding]  # from the table of graphs
+    directed: bool  # only if the edges showed it, with no setting
     weight: str | None  # the column of edge weights
     id: str  # the column of ids in the table of nodes or molecules
     ends: list[str]  # the columns of sources and destinations

@@ -12,7 +12,7 @@ from gnnbench.data.files.features.columns import encode_columns
 from gnnbench.data.files.features.date_columns import read_seconds
 from gnnbench.data.files.features.feature_matrix import FeatureMatrix
 from gnnbench.data.files.graphs.edges import read_weights, weight_column
-from gnnbench.data.files.graphs.merging import RowData, merge
+from gnnbench.data.files.graphs.merging import ConflictingRows, RowData, differ_by_direction, merge
 from gnnbench.data.files.graphs.sources import Sources
 from gnnbench.data.files.labels import labels_in_rows, read_labels
 from gnnbench.data.files.reading.table import Table
@@ -32,7 +32,7 @@ def edge_labels(table: Table, request: Request) -> tuple[Labels, TargetEncoding]
 def edge_data(sources: Sources, labels: Labels | None, encoding: Encoding, request: Request) -> Dataset:
     """Return the edges, with their data and the labels. Add to `encoding` how the edges were read."""
     table = sources.edges
-    directed = request.settings.directed
+    directed = bool(request.settings.directed or request.saved.get("directed"))
     encoding["ends"] = sources.end_names
     weight, encoding["weight"] = _edge_weights(table, request)
     columns = request.saved["edge_features"] if request.saved else fit_columns(table, request, dense=True)
@@ -52,7 +52,17 @@ def edge_data(sources: Sources, labels: Labels | None, encoding: Encoding, reque
         seconds=_seconds(table, columns),
         to_sum=_target_to_sum(table, row_labels, weight, request),
     )
-    edges = merge(table, sources.ends, row_data, request.settings)
+    try:
+        edges = merge(table, sources.ends, row_data, directed, request.settings)
+    except ConflictingRows:
+        may_choose = request.settings.directed is None and not request.saved
+        if not (may_choose and differ_by_direction(sources.ends, row_data)):
+            raise
+        log.info(
+            "%s: the two directions have different values, so the graph is directed (dataset.directed)", table.name
+        )
+        directed = encoding["directed"] = True
+        edges = merge(table, sources.ends, row_data, directed, request.settings)
 
     edge_index, distinct_edge_of = edges.listed(directed)
     distinct_attr = None if features is None else np.asarray(features.x)[edges.rows]

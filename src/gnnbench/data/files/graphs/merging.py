@@ -12,6 +12,12 @@ from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
 
+MIN_DIFFERING_PAIRS = 10  # fewer may be slips in a list of undirected edges
+
+
+class ConflictingRows(UserError):
+    """Two rows give one edge different values."""
+
 
 @dataclass(frozen=True)
 class RowData:
@@ -22,6 +28,10 @@ class RowData:
     must_agree: Sequence[np.ndarray]  # each [R, ...]: by default, the rows of one edge may not differ in these
     seconds: np.ndarray | None  # [R]: their times
     to_sum: np.ndarray | None  # float32 [R, K]: a target that `repeated_edges=sum` adds up
+
+    @property
+    def compared(self) -> Sequence[np.ndarray]:
+        return self.must_agree if self.weight is None else [self.weight, *self.must_agree]
 
 
 @dataclass(frozen=True)
@@ -48,9 +58,21 @@ class DistinctEdges:
         return edge_index, np.concatenate([np.arange(num_distinct), np.flatnonzero(has_way_back)])
 
 
-def merge(table: Table, ends: np.ndarray, data: RowData, settings: FileSettings) -> DistinctEdges:
+def differ_by_direction(ends: np.ndarray, data: RowData) -> bool:
+    """Whether the rows can only be directed edges: none is repeated, and most that have a way back differ from it."""
+    keys = _edge_keys(ends, directed=False)
+    order = np.argsort(keys)
+    repeats = np.flatnonzero((keys[order[1:]] == keys[order[:-1]]) & (keys[order[1:]] >= 0))
+    rows = order[repeats]
+    ways_back = order[repeats + 1]
+    has_repeated_row = (np.diff(repeats) == 1).any() or (ends[0, rows] == ends[0, ways_back]).any()
+    differs = np.any([rows_differ(values[rows], values[ways_back]) for values in data.compared], axis=0)
+    return not has_repeated_row and differs.sum() >= max(MIN_DIFFERING_PAIRS, len(rows) / 2)
+
+
+def merge(table: Table, ends: np.ndarray, data: RowData, directed: bool, settings: FileSettings) -> DistinctEdges:
     """Merge the rows that repeat an edge. `ends` is int32 [2, R], with -1 in the rows to drop."""
-    keys = _edge_keys(ends, settings.directed)
+    keys = _edge_keys(ends, directed)
     sums_weights = settings.repeated_edges == "sum"
     needs_rows = data.is_present or sums_weights
     if needs_rows:
@@ -68,6 +90,10 @@ def merge(table: Table, ends: np.ndarray, data: RowData, settings: FileSettings)
     is_new_edge = np.concatenate([[True], keys[1:] != keys[:-1]])
     pairs = _pairs_of_keys(keys[is_new_edge])
     num_repeats = len(keys) - pairs.shape[1]
+    if needs_rows and settings.repeated_edges is None:
+        repeats = np.flatnonzero(~is_new_edge)
+        for values in data.compared:
+            _refuse_conflicts(table, values, order[repeats - 1], order[repeats], directed)
     if num_repeats:
         kept = f", which keeps the {'earliest' if by_time else 'first'} row's data" if data.is_present else ""
         log.info("%s: %d rows repeat an edge, and are merged with it%s", table.name, num_repeats, kept)
@@ -82,11 +108,6 @@ def merge(table: Table, ends: np.ndarray, data: RowData, settings: FileSettings)
             weight = np.ones(table.num_rows, np.float32)
         totals = None if data.to_sum is None else _totals(data.to_sum[order], starts)
         return DistinctEdges(pairs, kept_rows, np.add.reduceat(weight[order], starts), totals)
-    if settings.repeated_edges is None:
-        repeats = np.flatnonzero(~is_new_edge)
-        must_agree = data.must_agree if weight is None else [weight, *data.must_agree]
-        for values in must_agree:
-            _refuse_conflicts(table, values, order[repeats - 1], order[repeats], settings.directed)
     return DistinctEdges(pairs, kept_rows, None if weight is None else weight[kept_rows])
 
 
@@ -121,7 +142,7 @@ def _refuse_conflicts(table: Table, values: np.ndarray, rows: np.ndarray, repeat
         return
     earlier, later = sorted((rows[is_conflict][0], repeats[is_conflict][0]))
     one_way = "" if directed else " If the two directions are different edges, use dataset.directed=true."
-    raise UserError(
+    raise ConflictingRows(
         f"{table.file}: data rows {earlier + 1} and {later + 1} give one edge different values.{one_way} "
         "dataset.repeated_edges=first keeps the first row, and =sum also adds up the weights."
     )
