@@ -156,6 +156,14 @@ def test_a_heavy_tail_stays_in_range_and_beats_the_median(tmp_path, y):
     assert mae < 0.95 * np.abs(y[TEST] - np.median(known)).mean()
 
 
+def test_a_few_huge_values_do_not_spoil_the_typical_prediction():
+    y = COUNTS * np.where(np.quantile(COUNTS, 0.9) < COUNTS, 20, 1)
+    task = task_for(labelled(DATA, y, "values"))
+    outputs = task.target.encode(COUNTS[600:800, None])
+    predicted = finished_target(task, outputs).decode(outputs)
+    assert np.median(np.abs(np.log(predicted[:, 0] / y[600:800]))) < 0.1
+
+
 @pytest.mark.parametrize("typed", ["metric=rmse", "loss._target_=torch.nn.SmoothL1Loss"])
 def test_rmse_and_an_own_loss_keep_the_plain_scale_and_the_limit(typed):
     target = task_for(HARD["values"], typed).target

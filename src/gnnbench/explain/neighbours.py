@@ -138,6 +138,6 @@ def _described(value: float, labels: Labels, median: float) -> tuple[str, str]:
     if np.isnan(value):
         return "", "with no training label"
     if labels.kind == "values":
-        return f"{value:.6g}", f"labelled {'above' if value > median else 'up to'} {median:.4g}"
+        return f"{value:.8g}", f"labelled {'above' if value > median else 'up to'} {median:.4g}"
     label = labels.names[int(value)] if labels.kind == "classes" else f"{value:g}"
     return label, f"labelled {label}"

@@ -41,7 +41,8 @@ class Ranking:
     @property
     def title(self) -> str:
         runs = f"seed {self.seeds[0]}" if len(self.seeds) == 1 else f"mean of {len(self.seeds)} runs"
-        return f"Validation {self.metric}: {self.score:.4g} ({runs})"
+        score = f"{self.score:,.0f}" if abs(self.score) >= 1000 else f"{self.score:.4g}"
+        return f"Validation {self.metric}: {score} ({runs})"
 
     @property
     def measure(self) -> str:

@@ -19,7 +19,7 @@ MAX_EFFECTS = 12  # in each table
 MAX_LEFT_OUT = 20
 CELL_LENGTH = 44
 LINE_LENGTH = 1000
-MIN_DECIMALS = 4
+USUAL_DECIMALS = 4
 MAX_DECIMALS = 10
 
 
@@ -89,11 +89,12 @@ def _print(title: str, tables: list[tuple[Table, int]], notes: list[str]) -> Non
 
 
 def _decimals(numbers: list[float]) -> int:
-    """Enough for three digits of the largest."""
+    """Enough for four digits of the largest, or for three if it is tiny."""
     largest = max((abs(number) for number in numbers if math.isfinite(number)), default=0)
     if not largest:
-        return MIN_DECIMALS
-    return min(max(2 - math.floor(math.log10(largest)), MIN_DECIMALS), MAX_DECIMALS)
+        return USUAL_DECIMALS
+    power = math.floor(math.log10(largest))
+    return max(3 - power, 0) if power >= 0 else min(max(2 - power, USUAL_DECIMALS), MAX_DECIMALS)
 
 
 def _number(number: float, decimals: int) -> str:

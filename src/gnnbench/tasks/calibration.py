@@ -84,11 +84,16 @@ def for_values(target: ScaledValues, outputs: ndarray, y: ndarray, train_y: ndar
 
 
 def _line_of_least_error(target: ScaledValues, outputs: ndarray, y: ndarray, median: float) -> tuple[float, float]:
-    """A slope of zero gives the median itself. The outputs stay as they are unless a line is clearly better."""
+    """A slope of zero gives the median itself. The outputs stay as they are unless a line is clearly better.
+
+    The errors are on the target's scale. The median is the same on both, but in the data's units a few huge values
+    would decide the line, and it would send all the others to the lower limit.
+    """
+    wanted = target.encode(y)
 
     def errors(line: tuple[float, float]) -> ndarray:
         slope, intercept = line
-        return np.abs(target.decode(slope * outputs + intercept) - y)
+        return np.abs(target.encode(target.decode(slope * outputs + intercept)) - wanted)
 
     centre = float(np.median(outputs))
     lines = [(float(slope), float(median + shift - slope * centre)) for slope in VALUE_SLOPES for shift in VALUE_SHIFTS]
