@@ -32,6 +32,8 @@ def arguments_of(line):
     named = next((word.removeprefix("dataset=") for word in words if word.startswith("dataset=")), None)
     if named or trains:
         words = without_download(words, named or "cora")
+    if "model=auto" in words:
+        return [*(word for word in words if not word.startswith("model.effort=")), "model.effort=0.05"]
     return [*words, "trainer.epochs=2"] if trains else words
 
 

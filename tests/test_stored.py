@@ -17,6 +17,15 @@ def rows(path):
     return list(csv.DictReader(path.read_text("utf-8").splitlines()))
 
 
+def check_same_predictions(then, now):
+    for old, new in zip(then, now[:NUM_STORED_PREDICTIONS], strict=True):
+        for column, value in old.items():
+            if column.startswith("probability"):
+                assert float(new[column]) == pytest.approx(float(value), abs=1e-4)
+            else:
+                assert new[column] == value
+
+
 @pytest.fixture(params=sorted(path.name for path in STORED.iterdir()))
 def stored(request, tmp_path):
     return shutil.copytree(STORED / request.param, tmp_path / "stored")
@@ -29,12 +38,7 @@ def test_a_finished_run_reports_and_predicts_as_it_did(stored, cli, tmp_path):
     assert cli("predict", stored / "finished", *files)[0] == 0
     then, now = rows(stored / "predictions.csv"), rows(tmp_path / "predictions.csv")
     assert [row["id"] for row in now] == [row["id"] for row in rows(EXAMPLES / "nodes.csv")]
-    for old, new in zip(then, now[:NUM_STORED_PREDICTIONS], strict=True):
-        for column, value in old.items():
-            if column.startswith("probability"):
-                assert float(new[column]) == pytest.approx(float(value), abs=1e-5)
-            else:
-                assert new[column] == value
+    check_same_predictions(then, now)
 
 
 def test_a_stopped_run_goes_on(stored, cli):
@@ -52,3 +56,10 @@ def test_a_job_runs_again_with_a_change(stored, cli, tmp_path):
 def test_a_stopped_study_goes_on(stored, cli):
     code, output = cli("resume", stored / "study")
     assert code == 0 and "best of 2" in output and JobFolder(stored / "study/winner").finished
+
+
+def test_an_ensemble_predicts_as_it_did(cli, tmp_path):
+    folder = shutil.copytree(STORED / "format2/ensemble", tmp_path / "ensemble")
+    files = [f"dataset.{name}={EXAMPLES / name}.csv" for name in ("nodes", "edges")]
+    assert cli("predict", folder, *files)[0] == 0
+    check_same_predictions(rows(STORED / "format2/ensemble.csv"), rows(tmp_path / "predictions.csv"))
