@@ -2,6 +2,10 @@ format: 2
 seed: 0
 runs: 1
 metric: null
+log_metrics: []
+log_values: {}
+baselines: null
+adapt_target: true
 normalize_features: false
 keep_features: []
 transforms: []
@@ -15,6 +19,16 @@ loader:
   batch_size: null
   fanout: null
   replace: false
+loss:
+  kind: auto
+  label_smoothing: 0.0
+  class_weights: null
+  delta: null
+extra_loss:
+  weight: 1.0
+init_from: null
+init_overlap: refuse
+freeze: false
 device: auto
 fast: true
 workers: auto
@@ -33,27 +47,43 @@ dataset:
   series: null
   target: topic
   kind: null
-  directed: false
+  directed: null
   id: null
   source: null
   destination: null
   weight: null
   split: null
   graph_id: null
+  smiles: null
   time: null
+  encoding: null
+  sheets: null
   date_format: null
+  decimal: null
+  gaps: null
+  id_case: null
   columns: null
   ignore: null
   categories: null
+  numbers: null
+  dates: null
+  text: null
+  header: null
   no_header: null
   unknown_nodes: null
   repeated_edges: null
+  invalid_smiles: null
 task:
   _target_: gnnbench.tasks.node.NodeTask
+  channels: null
   consistency:
     weight: 0.0
     draws: 4
     temperature: 0.5
+    loss: squared
+    confidence: 0.0
+    warmup: 0
+    sample: null
 split:
   _target_: gnnbench.tasks.splits.auto
   inductive: false
@@ -85,9 +115,9 @@ model:
   output_heads: 1
 optimizer:
   _target_: torch.optim.Adam
-  inner_weight_decay: 0.0
+  inner_weight_decay: null
   lr: 0.01
-  weight_decay: 0.0005
+  weight_decay: 5.0e-05
   betas:
   - 0.9
   - 0.999
@@ -96,9 +126,11 @@ optimizer:
 scheduler: null
 transform: {}
 augmentation: {}
+own_metric: {}
 only_for: null
 tune: null
 published: null
+own_data: true
 names:
   dataset: files
   model: gcn
@@ -107,11 +139,13 @@ names:
   optimizer: adam
   scheduler: none
   loader: full
+  loss: auto
   experiment: null
   tune: null
 pruning: {}
 derived:
   optimizer.fused: fast
+  model: model.hidden_channels, trainer.epochs
 overrides:
 - data_dir=/project/data
 - model.hidden_channels=4

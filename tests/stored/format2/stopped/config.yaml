@@ -2,6 +2,10 @@ format: 2
 seed: 0
 runs: 1
 metric: null
+log_metrics: []
+log_values: {}
+baselines: null
+adapt_target: true
 normalize_features: false
 keep_features: []
 transforms: []
@@ -15,6 +19,16 @@ loader:
   batch_size: null
   fanout: null
   replace: false
+loss:
+  kind: auto
+  label_smoothing: 0.0
+  class_weights: null
+  delta: null
+extra_loss:
+  weight: 1.0
+init_from: null
+init_overlap: refuse
+freeze: false
 device: auto
 fast: true
 workers: auto
@@ -30,10 +44,15 @@ dataset:
   length: 10
 task:
   _target_: gnnbench.tasks.node.NodeTask
+  channels: null
   consistency:
     weight: 0.0
     draws: 4
     temperature: 0.5
+    loss: squared
+    confidence: 0.0
+    warmup: 0
+    sample: null
 split:
   _target_: gnnbench.tasks.splits.auto
   inductive: false
@@ -76,9 +95,11 @@ optimizer:
 scheduler: null
 transform: {}
 augmentation: {}
+own_metric: {}
 only_for: null
 tune: null
 published: null
+own_data: false
 names:
   dataset: synthetic_chains
   model: gcn
@@ -87,6 +108,7 @@ names:
   optimizer: adam
   scheduler: none
   loader: full
+  loss: auto
   experiment: null
   tune: null
 pruning: {}
