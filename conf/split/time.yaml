@@ -1,2 +1,2 @@
-# The earliest steps train, and the latest test.
+# The earliest steps, nodes or edges train, and the latest test.
 defaults: [/settings/split/time]

@@ -1,4 +1,4 @@
 # @package _global_
 # Its options are those of `LinkSettings`.
 defaults:
-  - override /split: random
+  - override /split: auto

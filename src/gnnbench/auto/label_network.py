@@ -213,8 +213,7 @@ class LabelAdapter(NodeAdapter):
         return self.on_device(scale(dense(x)))
 
     def _sparse(self, matrix: sp.csr_array) -> Sparse:
-        values = matrix.data.astype(np.float32)
-        return Sparse.from_csr(matrix.indptr, matrix.indices, values, matrix.shape[1], self.options.device)
+        return Sparse.of(matrix, self.options.device)
 
 
 class LabelMethod(MemberNetwork):

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from gnnbench.config.job import NETWORK_SECTIONS, JobConfig
 from gnnbench.config.own_data import is_own_data
 from gnnbench.models.settings import EnsembleSettings
+from gnnbench.tasks.settings import TASKS
 
 AUTO = "model=auto"
-AUTO_TASKS = ("node", "edge", "graph", "forecast")  # as in conf/model/auto.yaml
 AUTO_KEYS = tuple(f"model.{name}" for name in EnsembleSettings.model_fields)
-NETWORK_OPTIONS_OF_TASKS = ("channels", "consistency", "dropout", "head", "pool", "stages")
+NETWORK_OPTIONS_OF_TASKS = ("channels", "consistency", "dropout", "head", "pool", "stages", "pairwise", "hidden_share", "self_pairs")
 
 
 class DefaultModel(NamedTuple):
@@ -35,7 +35,7 @@ class DefaultModel(NamedTuple):
 def default_model(choices: Mapping[str, str | None], given: Collection[str]) -> DefaultModel:
     """`choices` has the option of each group, and `given` the groups and the keys that the user has set."""
     is_chosen = "model" in given or "model._target_" in given or choices.get("model") is None
-    if is_chosen or not is_own_data(choices.get("dataset")) or choices.get("task") not in AUTO_TASKS:
+    if is_chosen or not is_own_data(choices.get("dataset")) or choices.get("task") not in TASKS:
         return DefaultModel()
     if any(key in AUTO_KEYS for key in given):
         return DefaultModel(is_auto=True, is_asked_for=True)

@@ -222,8 +222,8 @@ class JobConfig(JobOptions):
             raise UserError(f"model={self.names.model} needs an optimizer.")
         if self.loader.fanout and not self.task.can_sample_neighbours:
             raise UserError(f"task={task} trains on whole graphs, so it cannot sample neighbours. Use loader=batches.")
-        if isinstance(self.split, TimeSettings) and not self.task.is_temporal:
-            raise UserError(f"split=time is for task=forecast, and task={task} has no times. Use split=random.")
+        if isinstance(self.split, TimeSettings):
+            self._check_split_by_time(self.split)
         if self.split.inductive and not self.task.holds_out_nodes:
             raise UserError(f"split.inductive hides held-out nodes, but task={task} holds out none.")
         if self.tune and isinstance(self.model, EnsembleSettings):
@@ -234,6 +234,12 @@ class JobConfig(JobOptions):
         if self.freeze and not self.init_from:
             raise UserError("freeze=true needs init_from=RUN_DIR, the weights to keep.")
         return self
+
+    def _check_split_by_time(self, split: TimeSettings) -> None:
+        if self.task.labels_on == "graph":
+            raise UserError("split=time is not for task=graph. Give the split in a column, or use split=random.")
+        if self.task.is_temporal and (split.val_from is not None or split.test_from is not None):
+            raise UserError("A series is split by its shares, split.val and split.test, and not from a given time.")
 
     @model_validator(mode="after")
     def _check_own_metrics(self) -> Self:

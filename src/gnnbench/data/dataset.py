@@ -10,11 +10,13 @@ import xxhash
 from gnnbench.data import padding
 from gnnbench.data.calendars import Calendar
 from gnnbench.data.settings import Kind, Level
+from gnnbench.data.types import Types
 
 Features: TypeAlias = np.ndarray | sp.csr_array
 Attributes: TypeAlias = dict[str, np.ndarray]
 
 SPLITS = ("train", "val", "test")
+NO_TIME = np.iinfo(np.int64).min  # of a node or an edge that has none, where others have
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Dataset:
     edge_type: np.ndarray | None = None  # int64 [E]
     node_time: np.ndarray | None = None  # int64 [N]
     edge_time: np.ndarray | None = None  # int64 [E]
+    types: Types | None = None  # what those of nodes and edges stand for; then every edge has its way back
+    edge_split: np.ndarray | None = None  # int8 [E, S]: the data's own splits of its links, as `Labels.splits`
 
     # Whatever else came in, by its own name and in its own dtype, but never labels or masks.
     # `x` and `edge_attr` are here too, as they came, if they had to be converted for the fields above.
@@ -95,6 +99,20 @@ class Dataset:
     def num_graphs(self) -> int:
         return 1 if self.batch is None else int(self.batch.max()) + 1
 
+    @property
+    def shown_ids(self) -> np.ndarray:
+        """The nodes' ids, or else their positions: in a typed graph, among the nodes of their type."""
+        if self.node_ids is not None:
+            return self.node_ids
+        if self.types is None or self.node_type is None:
+            return np.arange(self.num_nodes)
+        return np.arange(self.num_nodes) - self.node_type.searchsorted(self.node_type)
+
+    @property
+    def has_ordered_pairs(self) -> bool:
+        """Whether it matters which end of a labelled edge or a link comes first."""
+        return self.directed or (self.types is not None and self.types.main_is_one_way)
+
     def with_edges(self, kept: np.ndarray) -> "Dataset":
         """Return a copy with only the edges that `kept` marks [E] or lists."""
 
@@ -108,6 +126,7 @@ class Dataset:
             edge_attr=kept_rows(self.edge_attr),
             edge_type=kept_rows(self.edge_type),
             edge_time=kept_rows(self.edge_time),
+            edge_split=kept_rows(self.edge_split),
             edge_attrs={name: array[kept] for name, array in self.edge_attrs.items()},
         )
 
@@ -170,7 +189,10 @@ ALWAYS_HASHED = {
     ),
 }
 # A new field of `Dataset` belongs here, where it leaves the fingerprint of data without it as it is.
-HASHED_IF_SET = ("node_type", "edge_type", "node_time", "edge_time", "node_attrs", "edge_attrs", "graph_attrs")
+HASHED_IF_SET = (
+    *("node_type", "edge_type", "node_time", "edge_time", "edge_split"),
+    *("node_attrs", "edge_attrs", "graph_attrs"),
+)
 
 
 def fingerprint(*parts: object) -> str:

@@ -6,15 +6,13 @@ from typing import Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from gnnbench.data.settings import DataSettings, Kind, PathText
+from gnnbench.data.table_settings import ColumnName, ColumnNames, Tables
 from gnnbench.errors import MissingSetting, UserError
 
 FileKey = Literal["edges", "nodes", "features", "graph", "graphs", "series"]
 FILE_KEYS: tuple[FileKey, ...] = get_args(FileKey)
 IN_MEMORY = "<in memory>"  # stands in a config for the path of a frame or graph that came from Python
 
-# A command line turns a name such as 2020 or true into a number or a boolean.
-ColumnName = str | int | float | bool
-ColumnNames = ColumnName | list[ColumnName]
 
 
 class FileSettings(DataSettings):
@@ -28,10 +26,12 @@ class FileSettings(DataSettings):
     graph: PathText | None = None  # GraphML, GML, MatrixMarket or .npz, in place of edges
     graphs: PathText | None = None  # task=graph: table with a row for each graph, holding the target
     series: PathText | None = None  # task=forecast: a column for each node, or a row for each node and step
+    tables: PathText | Tables | None = None  # in place of those: a YAML file with a table for each type
 
     # The column to predict, or a list of them. The config's key is an alias, as every component has a `target`.
     to_predict: ColumnNames | None = Field(default=None, alias="target")
     kind: Kind | None = None  # labels are yes or no; by default, what the target looks like
+    types: ColumnNames | None = None  # of the two ends of an edge, such as [user,item]; [node] is one type
     directed: bool | None = None  # by default no, unless the two directions of the edges carry different values
 
     # Columns with a role. All but graph_id are found by their usual names.
@@ -42,7 +42,7 @@ class FileSettings(DataSettings):
     split: ColumnName | None = None  # train, val or test, in the target's table
     graph_id: ColumnName | None = None  # in a set of graphs: the graph that a row belongs to
     smiles: ColumnName | None = None  # in the table of graphs: each one as a molecule, in place of edges
-    time: ColumnName | None = None  # dates or step numbers of the series
+    time: ColumnName | None = None  # dates or numbers: of the series' steps, or of the nodes and edges
 
     # How cells are spelt, where the files leave that open.
     encoding: str | None = None  # of text files that are not UTF-8, such as cp1250
@@ -69,6 +69,8 @@ class FileSettings(DataSettings):
     @model_validator(mode="after")
     def _check_one_source_of_edges(self) -> Self:
         advice = "Give either dataset.edges=FILE (a table) or dataset.graph=FILE (a graph file)."
+        if self.tables is not None:
+            return self._check_nothing_beside_tables()
         if self.smiles is not None:
             if self.given.keys() != {"graphs"}:
                 raise UserError("dataset.smiles names a column of dataset.graphs=FILE, and goes with no other file.")
@@ -81,6 +83,21 @@ class FileSettings(DataSettings):
             raise UserError(advice)
         return self
 
+    def _check_nothing_beside_tables(self) -> Self:
+        of_one_table = ("types", "id", "source", "destination", "weight", "split", "header", "no_header", "sheets")
+        for key in (*FILE_KEYS, *of_one_table, "graph_id", "smiles"):
+            if getattr(self, key) is not None:
+                raise UserError(f"dataset.{key} does not go with dataset.tables. That file has each table's options.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_types(self) -> Self:
+        if self.types is not None and len(_as_list(self.types)) not in (1, 2):
+            raise UserError("dataset.types names the two ends of an edge. For more types, use dataset.tables=FILE.")
+        if self.two_types and (self.graph_id is not None or self.smiles is not None or self.series is not None):
+            raise UserError("dataset.types is for one graph, and not for a set of graphs or a series.")
+        return self
+
     @model_validator(mode="after")
     def _check_headers(self) -> Self:
         for key in _as_list(self.header):
@@ -89,7 +106,18 @@ class FileSettings(DataSettings):
         return self
 
     def with_absolute_paths(self, cwd: Path) -> Self:
-        return self.model_copy(update={key: str(cwd / path) for key, path in self.paths.items()})
+        """The file of `tables` is read now, so that a job's config names every file that the job reads."""
+        paths: dict[str, object] = {key: str(cwd / path) for key, path in self.paths.items()}
+        if isinstance(self.tables, str):
+            paths["tables"] = Tables.read(cwd / Path(self.tables).expanduser())
+        elif self.tables is not None:
+            paths["tables"] = self.tables.with_absolute_paths(cwd)
+        return self.model_copy(update=paths)
+
+    @property
+    def two_types(self) -> list[str] | None:
+        names = _as_list(self.types)
+        return names if len(set(names)) == 2 else None
 
     @property
     def has_labels(self) -> bool:

@@ -20,6 +20,7 @@ def as_in_format_1(data: Dataset) -> Dataset:
         edge_type=None,
         node_time=None,
         edge_time=None,
+        edge_split=None,
         node_attrs={},
         edge_attrs={},
         graph_attrs={},

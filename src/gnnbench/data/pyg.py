@@ -7,18 +7,18 @@ from typing import NoReturn, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 import torch
-from torch_geometric.data import Batch, Data
+from torch_geometric.data import Batch, Data, HeteroData
 from torch_geometric.utils import is_undirected
 
 from gnnbench.data.dataset import Dataset, Features
 from gnnbench.data.edges import are_nodes
 from gnnbench.data.masks import part_of_mask
 from gnnbench.data.pyg_attributes import with_attributes
-from gnnbench.data.pyg_labels import each_edge_once, labels_of
+from gnnbench.data.pyg_labels import each_edge_once, edge_split_of, labels_of
 from gnnbench.data.settings import MemorySettings
 from gnnbench.errors import UserError
 
-PygGraphs: TypeAlias = Data | Iterable[Data]
+PygGraphs: TypeAlias = Data | HeteroData | Iterable[Data]
 
 CORE_KEYS = ("x", "y", "edge_index", "edge_weight", "edge_attr", "edge_label", "edge_label_index")
 # Features are kept sparse if they are at least this wide, and at most one value in so many is not zero.
@@ -36,10 +36,12 @@ def not_stored(settings: MemorySettings) -> NoReturn:
 def from_pyg(source: PygGraphs) -> Dataset:
     """Convert one `Data`, or a PyG data set or list of them. A `Data` with a `batch` vector is a set of graphs."""
     graphs = as_graphs(source)
+    if len(graphs) == 1 and isinstance(graphs[0], HeteroData):
+        from gnnbench.data.hetero import from_hetero  # which builds on this module
+
+        return from_hetero(graphs[0])
     if not graphs or not all(isinstance(graph, Data) and graph.edge_index is not None for graph in graphs):
-        raise UserError(
-            "The data set must hold PyG `Data` objects with an edge_index; heterogeneous graphs are not supported."
-        )
+        raise UserError("The data set must hold PyG `Data` objects with an edge_index, or a single `HeteroData`.")
     cores = [_core(graph) for graph in graphs]
     if len(graphs) == 1:
         whole = cores[0]
@@ -52,14 +54,17 @@ def from_pyg(source: PygGraphs) -> Dataset:
     data = Dataset(
         num_nodes=whole.num_nodes,
         edge_index=whole.edge_index.long().numpy(),
-        x=_node_features(whole.x),
+        x=node_features(whole.x),
         edge_weight=None if whole.edge_weight is None else whole.edge_weight.float().numpy().reshape(-1),
-        edge_attr=_matrix(whole.edge_attr),
+        edge_attr=as_matrix(whole.edge_attr),
         directed=not is_undirected(whole.edge_index, num_nodes=whole.num_nodes),
         batch=batch,
         came_batched=len(graphs) == 1 and batch is not None,
     )
     data = replace(data, labels=labels_of(whole, data))
+    if data.labels is None:
+        masks = {key: value.numpy() for key, value in whole.items() if part_of_mask(key)}
+        data = replace(data, edge_split=edge_split_of(masks, data.num_edges))
     return each_edge_once(with_attributes(data, graphs, whole))
 
 
@@ -138,7 +143,7 @@ def _check_each_graph(graphs: list[Data]) -> None:
                 raise UserError(f"{key} has different widths in graph 0 and graph {number}.")
 
 
-def _matrix(tensor: torch.Tensor | None) -> np.ndarray | None:
+def as_matrix(tensor: torch.Tensor | None) -> np.ndarray | None:
     """Return float32 [R, F], or None if there are no columns."""
     if tensor is None or 0 in tensor.shape[1:]:
         return None
@@ -146,13 +151,13 @@ def _matrix(tensor: torch.Tensor | None) -> np.ndarray | None:
     return matrix.float().numpy()
 
 
-def _node_features(x: torch.Tensor | None) -> Features | None:
+def node_features(x: torch.Tensor | None) -> Features | None:
     """Bags of words become sparse at once, so that nothing later has to pass over their zeros."""
     if x is None:
         return None
     is_dense = x.layout == torch.strided
     if is_dense and not _is_wide_and_mostly_zero(x):
-        return _matrix(x)
+        return as_matrix(x)
     x = x.to_sparse().coalesce()
     rows, columns = x.indices().numpy()
     return sp.csr_array((x.values().float().numpy(), (rows, columns)), tuple(x.shape))

@@ -19,11 +19,11 @@ log = logging.getLogger(__name__)
 def labels_of(source: Data, data: Dataset) -> Labels | None:
     """Read `edge_label`, or else `y`. `data` is the rest of `source`, already converted."""
     if "edge_label_index" in source and "edge_label" in source:
-        labels = replace(_read(source.edge_label, "edge"), pairs=source.edge_label_index.numpy())
+        labels = replace(read_labels(source.edge_label, "edge"), pairs=source.edge_label_index.numpy())
     elif "edge_label" in source:
-        labels = replace(_read(source.edge_label, "edge"), pairs=source.edge_index.numpy(), pair_attr=data.edge_attr)
+        labels = replace(read_labels(source.edge_label, "edge"), pairs=source.edge_index.numpy(), pair_attr=data.edge_attr)
     elif source.y is not None:
-        labels = _read(source.y, _level(len(source.y), data))
+        labels = read_labels(source.y, _level(len(source.y), data))
     else:
         return None
     masks = {key: value.numpy() for key, value in source.items() if part_of_mask(key)}
@@ -35,6 +35,13 @@ def labels_of(source: Data, data: Dataset) -> Labels | None:
     return replace(labels, splits=splits_of_masks(masks, len(labels.y)), mask_names=tuple(masks))
 
 
+def edge_split_of(masks: dict[str, np.ndarray], num_edges: int) -> np.ndarray | None:
+    """Return `Dataset.edge_split`, from those masks of unlabelled data that have a row for each edge."""
+    of_edges = {key: mask for key, mask in masks.items() if "mask" in key and len(mask) == num_edges}
+    splits = splits_of_masks(of_edges, num_edges)
+    return None if splits is None else np.ascontiguousarray(splits.T)
+
+
 def _level(num_rows: int, data: Dataset) -> Level:
     if num_rows not in (data.num_graphs, data.num_nodes):
         raise UserError(f"y has {num_rows} rows, but there are {data.num_nodes} nodes and {data.num_graphs} graphs.")
@@ -42,7 +49,7 @@ def _level(num_rows: int, data: Dataset) -> Level:
     return "graph" if is_per_graph else "node"
 
 
-def _read(y: torch.Tensor, level: Level) -> Labels:
+def read_labels(y: torch.Tensor, level: Level) -> Labels:
     """Tell classes, yes-or-no labels and values apart by the shape and contents of `y`."""
     y = y.reshape(len(y), -1)
     num_columns = y.shape[1]

@@ -26,6 +26,7 @@ class Needs:
     task_name: str  # for messages only
     labels_on: Level | None  # None for a task that makes its own labels
     series: bool
+    links: bool = False  # so a split in the table of edges is one of links
     is_format_1: bool = False  # a job of that format must read its files as release 0.1.0 did, or it could not resume
 
 
@@ -92,6 +93,14 @@ class MoleculeSettings(CollectionSettings):
     """Any set of MoleculeNet."""
 
     target = "gnnbench.data.collections.molecules"
+
+
+class HGBSettings(CollectionSettings):
+    """A typed graph of the Heterogeneous Graph Benchmark."""
+
+    target = "gnnbench.data.hgb.hgb"
+
+    name: Literal["dblp", "imdb", "acm"]
 
 
 class OGBSettings(CollectionSettings):

@@ -73,9 +73,7 @@ class Probe:
     def _load(self, config: JobConfig, data: Dataset) -> Method:
         with without_notes():
             task = build.task(config, data, self.seed, self._fitted, hold_out=False)
-            method = build.method(config, task)
-            method.load(self._folder)
-        return method
+            return build.loaded_method(config, self._folder, task)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Replace the layers of a finished network with their fast stand-ins."""
 
 from torch import nn
-from torch_geometric.nn import APPNP, GATConv, GATv2Conv, GCN2Conv, GCNConv, GINConv, Linear, SAGEConv, SGConv
+from torch_geometric.nn import APPNP, GATConv, GATv2Conv, GCN2Conv, GCNConv, GINConv, Linear, RGCNConv, SAGEConv, SGConv
 
 from gnnbench.fast.activation import FastActivation
 from gnnbench.fast.convs import FastGCN, FastGCNConv, FastGIN, FastSAGE
@@ -9,6 +9,7 @@ from gnnbench.fast.dropout import FastDropout
 from gnnbench.fast.gat import FastGAT, FastGATv2
 from gnnbench.fast.locality.layers import hooks
 from gnnbench.fast.pairs import FastPairDot
+from gnnbench.fast.relations import FastRGCN
 from gnnbench.fast.spectral import FastAPPNP, FastCheb, FastGCNII, FastPropagate, FastSGC
 from gnnbench.fast.stand_in import StandIn
 from gnnbench.models.convs import GCN, has_reversed_flow
@@ -25,6 +26,7 @@ STAND_INS: dict[type, type[StandIn]] = {
     GATConv: FastGAT,
     GINConv: FastGIN,
     GATv2Conv: FastGATv2,
+    RGCNConv: FastRGCN,
     Cheb: FastCheb,
     SGConv: FastSGC,
     APPNP: FastAPPNP,

@@ -24,8 +24,8 @@ MIN_DROPPED_VALUES = 2**17  # in a step; with fewer, watching every torch call f
 
 def add_shortcuts(encoder: Encoder, graph: Graph) -> None:
     """Set `encoder.shortcuts`, unless all its layers are gnnbench's own. It must be accelerated, and on the CPU."""
-    assert graph.data.x is not None
     if isinstance(encoder, External):
+        assert graph.data.x is not None
         encoder.shortcuts = _find([encoder.model], [graph.data.x.shape[1]], graph, reads_features=True)
     elif isinstance(encoder, Stack) and not all(map(_is_built_in, encoder.convs)):
         reads_features = encoder.embed is None and not isinstance(encoder.convs[0], BlockConv)

@@ -46,6 +46,24 @@ class Graph:
         self.position = np.full(self.num_nodes, UNNUMBERED, np.int32)
         self.names_read: set[str] = set()  # of the attributes that a model has asked for
         self._weights: dict[tuple[Hashable, ...], tuple[np.ndarray, np.ndarray]] = {}
+        self._whole_features: list[Sparse] = []  # once they have been made, with their transpose
+
+    def with_edges(self, kept: np.ndarray) -> "Graph":
+        """The graph with only the edges that `kept` marks among those of `data`. The features are not made again."""
+        graph = Graph(self.data.with_edges(kept), self.device)
+        graph.names_read = self.names_read
+        if self.data.x is not None:
+            graph._fastest_features = self._fastest_features
+            graph._whole_features = self._whole_features
+        return graph
+
+    @cached_property
+    def neighbour_sets(self) -> sp.csr_array:
+        """bool [real nodes, real nodes]: who is joined to whom, in either direction."""
+        source, target = self.edge_index[:, self.edge_index[0] != self.edge_index[1]]
+        matrix = sp.csr_array((np.ones(len(source), bool), (target, source)), (self.num_nodes,) * 2)
+        real = slice(self.num_nodes - self.data.num_virtual)
+        return sp.csr_array(matrix + matrix.T if self.data.directed else matrix)[real, real]
 
     def edges_as_given(self, edges: np.ndarray) -> np.ndarray:
         """Where some of the sorted edges are in `data`."""
@@ -87,6 +105,9 @@ class Graph:
             return torch.from_numpy(np.ascontiguousarray(rows)).to(self.device)
         if nodes is not None:
             x = x[nodes]
+        if sparse and nodes is None:
+            self._whole_features[:] = self._whole_features or [Sparse.of(x, self.device)]
+            return self._whole_features[0]
         if sparse:
             return Sparse.from_csr(x.indptr, x.indices, x.data, x.shape[1], self.device)
         return torch.from_numpy(x.toarray()).to(self.device)

@@ -55,7 +55,12 @@ def with_self_loops(edges: EdgeList) -> Entries:
     return edge_index, torch.ones(edge_index.shape[1])
 
 
-UNWEIGHTED = (neighbours, with_self_loops)  # the operators that ignore edge weights
+def unweighted_symmetric(edges: EdgeList) -> Entries:
+    """D^-1/2 A D^-1/2, with no weights and no added self-loops."""
+    return adjacency(edges._replace(edge_weight=None), "sym", loop_weight=0)
+
+
+UNWEIGHTED = (neighbours, with_self_loops, unweighted_symmetric)  # the operators that ignore edge weights
 
 
 def laplacian_bound(edges: EdgeList, normalization: str | None) -> Tensor:

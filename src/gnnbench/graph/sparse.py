@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+import scipy.sparse as sp
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -75,6 +76,10 @@ class Sparse:
         cls, ptr: np.ndarray, index: np.ndarray, values: np.ndarray, num_columns: int, device: torch.device
     ) -> "Sparse":
         return cls(Pattern(ptr, index, num_columns, device), torch.from_numpy(values).to(device))
+
+    @classmethod
+    def of(cls, matrix: sp.csr_array, device: torch.device) -> "Sparse":
+        return cls.from_csr(matrix.indptr, matrix.indices, matrix.data.astype(np.float32), matrix.shape[1], device)
 
     @cached_property
     def T(self) -> "Sparse":

@@ -31,7 +31,8 @@ def dataset(config: JobConfig, encoding: Tree | None = None, frames: Mapping[str
     data_dir = Path(config.data_dir)
     loader = config.dataset.factory()
     if config.dataset.target:  # one of gnnbench's own loaders, which takes those of these that it needs
-        needs = Needs(config.names.task, config.task.labels_on, config.task.is_temporal, config.format == 1)
+        task = config.task
+        needs = Needs(config.names.task, task.labels_on, task.is_temporal, task.holds_out_links, config.format == 1)
         context = {
             "data_dir": data_dir,
             "mirror": config.mirror,
@@ -104,3 +105,10 @@ def method(config: JobConfig, task: Task) -> Method:
     if config.model.is_network:
         return NetworkMethod(task, config)
     return config.model.factory()(task, config)
+
+
+def loaded_method(config: JobConfig, folder: Path, task: Task) -> Method:
+    """The method that a run has saved in `folder`, on any task."""
+    loaded = method(config, task)
+    loaded.load(folder)
+    return loaded

@@ -53,10 +53,12 @@ def roles_of(task: LabelledTask) -> ndarray:
 
 
 def node_keys(data: Dataset) -> list[str] | None:
-    """The nodes' ids as text. Graphs may share ids of nodes, so in a set each follows its graph's id and a tab."""
+    """The nodes' ids as text. Graphs or types may share ids, so each then follows its owner and a tab."""
     if data.node_ids is None:
         return None
     ids = list(map(str, data.node_ids.tolist()))
+    if data.types is not None and data.types.has_own_ids and data.node_type is not None:
+        return [f"{data.types.nodes[own]}\t{node}" for own, node in zip(data.node_type.tolist(), ids, strict=True)]
     if data.batch is None or data.graph_ids is None:
         return ids
     return [f"{graph}\t{node}" for graph, node in zip(data.graph_ids[data.batch].tolist(), ids, strict=True)]

@@ -3,11 +3,13 @@
 import logging
 import time
 from contextlib import closing
+from functools import partial
 
 from gnnbench.baselines.scoring import score_baselines
 from gnnbench.config.job import JobConfig
 from gnnbench.data.dataset import Dataset
 from gnnbench.jobs import build
+from gnnbench.jobs.evaluate import fit_chances, outputs_for
 from gnnbench.jobs.save import save_run
 from gnnbench.jobs.unread import log_unread_settings
 from gnnbench.runs.messages import Epoch, Listener, RunId
@@ -25,18 +27,19 @@ def train_run(run: RunId, config: JobConfig, data: Dataset, notify: Listener) ->
     """Start the run, or go on from its checkpoint."""
     log_unread_settings(config, data)
     task = build.task(config, data, run.seed)
-    method = build.method(config, task)
+    method = build.method(config, task.before_test())
     folder = run.folder.path
 
     with closing(Events(folder, scored_settings(config.as_tree()))) as events:
         history = method.fit(folder, _Progress(run, events, notify))
-        outputs = method.predict(task.eval_items)
+        method.save(folder)
+        outputs = outputs_for(task, method, partial(build.loaded_method, config, folder))
         finish_target(task, outputs[task.rows_of("val")])
+        fit_chances(task, method, outputs)
         scores = task.scores(outputs, [task.metric])
         selected = {f"{task.metric}/selected_{split}": scores[split][task.metric] for split in ("val", "test")}
         events.add(history.best_epoch, selected)
 
-    method.save(folder)
     baselines = score_baselines(task, config, data, outputs)
     save_run(run.folder, data, task, history, outputs, baselines)
     (folder / "checkpoint.safetensors").unlink(missing_ok=True)

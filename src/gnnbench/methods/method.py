@@ -1,20 +1,21 @@
 """What every method offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-import numpy as np
 from numpy import ndarray
 
 from gnnbench.config.job import JobConfig
 from gnnbench.errors import UserError
+from gnnbench.links.ranking import longest_list
+from gnnbench.links.suggesting import Ranker, among_candidates
 from gnnbench.runs.records import Curves, MemberRecord
+from gnnbench.tasks.link import LinkTask
 from gnnbench.tasks.task import Task
 
-LinkScorer = Callable[[ndarray], ndarray]  # from R nodes to their scores [R, N] against all the nodes
+SECONDS_PER_PAIR = 1e-5  # a guess, for any method
 
 
 class Progress(Protocol):
@@ -71,12 +72,14 @@ class Method(ABC):
         """The last hidden state of each node or graph. The method is of no further use afterwards."""
         raise UserError(f"model={self.config.names.model} has no hidden states, so it has no embeddings.")
 
-    def link_scorer(self) -> LinkScorer:
-        """For ranking every node's possible links. A method may have a faster way than this one."""
-        all_nodes = np.arange(self.task.data.num_nodes - self.task.data.num_virtual)
+    def eval_outputs(self) -> ndarray:
+        """The outputs for the task's `eval_items`, with all that its metrics read."""
+        outputs = self.predict(self.task.eval_items)
+        if not isinstance(self.task, LinkTask):
+            return outputs
+        return self.task.with_lists(outputs, self.ranker(), longest_list(self.task.metrics))
 
-        def score(nodes: ndarray) -> ndarray:
-            pairs = np.stack([nodes.repeat(len(all_nodes)), np.tile(all_nodes, len(nodes))], axis=1)
-            return self.predict(pairs).reshape(len(nodes), -1)
-
-        return score
+    def ranker(self) -> Ranker:
+        """For links. A method may have a way to rank all the pairs, and not only candidates."""
+        assert isinstance(self.task, LinkTask)
+        return among_candidates(lambda pairs: self.predict(pairs)[:, 0], self.task.known, SECONDS_PER_PAIR)

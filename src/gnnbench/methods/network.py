@@ -16,14 +16,15 @@ from gnnbench.config.job import JobConfig
 from gnnbench.errors import UserError
 from gnnbench.fast.accelerate import accelerate
 from gnnbench.fast.shortcuts import add_shortcuts
+from gnnbench.links.suggesting import Ranker
 from gnnbench.machine import cores, keeping_freed_memory
 from gnnbench.methods import devices
-from gnnbench.methods.method import History, LinkScorer, Method, Progress
+from gnnbench.methods.method import History, Method, Progress
 from gnnbench.methods.node_tables import check_no_table_of_nodes
 from gnnbench.methods.pretrained import start_from
-from gnnbench.models.heads import PairDot
 from gnnbench.networks.adapter import Adapter, NetworkOptions
 from gnnbench.networks.choose import adapter_for
+from gnnbench.networks.link import LinkAdapter
 from gnnbench.networks.network import Network
 from gnnbench.networks.objective import Objective
 from gnnbench.networks.unread import log_unread
@@ -40,8 +41,6 @@ log = logging.getLogger(__name__)
 EDGES_PER_NODE = 4
 MIN_SIZE_TO_CHECK_MEMORY = 2**20
 MIN_WORK_FOR_THREADS = 1e6  # on less, waking a second thread costs what it saves
-MAX_NODES_TO_RANK_BY_DOT = 100_000  # listing new links scores every node against every other
-MAX_NODES_TO_RANK_BY_MLP = 20_000
 
 
 class NetworkMethod(Method):
@@ -68,7 +67,7 @@ class NetworkMethod(Method):
         def after_epoch(values: trainer.EpochValues) -> None:
             nonlocal last_saved
             if state.epoch == 1:
-                log_unread(self.adapter.graph, self.config.names.model)
+                log_unread(self.adapter.graph, self.config.names.model, self.config.model.reads_features)
             progress.log(state.epoch, values)
             if time.monotonic() - last_saved >= self.config.checkpoint_seconds:
                 checkpoint.save(state, checkpoint_path)
@@ -116,27 +115,9 @@ class NetworkMethod(Method):
     def embeddings(self) -> ndarray:
         return self.adapter.embeddings(self.network).numpy(force=True)
 
-    def link_scorer(self) -> LinkScorer:
-        """The nodes are encoded once, and only the head runs for each pair."""
-        head = self.network.head
-        is_dot_product = isinstance(head, PairDot)
-        limit = MAX_NODES_TO_RANK_BY_DOT if is_dot_product else MAX_NODES_TO_RANK_BY_MLP
-        if self.task.data.num_nodes - self.task.data.num_virtual > limit:
-            raise UserError(
-                f"Listing new links is limited to {limit:,} nodes with this head. Give candidates with --pairs."
-            )
-        with torch.no_grad():
-            states = self.adapter.embeddings(self.network)
-
-        @torch.no_grad()
-        def score(nodes: ndarray) -> ndarray:
-            rows = self.adapter.on_device(nodes)
-            if is_dot_product:
-                return (states[rows] @ states.T).numpy(force=True)
-            pairs = torch.cartesian_prod(rows, torch.arange(len(states), device=self.device))
-            return head(states, pairs).view(len(rows), -1).numpy(force=True)
-
-        return score
+    def ranker(self) -> Ranker:
+        assert isinstance(self.adapter, LinkAdapter)
+        return self.adapter.ranker(self.network)
 
     def build_network(self) -> Network:
         network = self.adapter.build_network()

@@ -12,7 +12,8 @@ Offered = Mapping[str, object]  # by parameter name; None for what the data lack
 
 INPUT_NAMES = ("in_channels", "num_features", "num_node_features", "in_features", "in_dim", "input_dim", "nfeat")
 OUTPUT_NAMES = ("out_channels", "num_classes", "out_features", "out_dim", "output_dim", "nclass")
-LACKING = {"num_relations": "edge_type", "edge_dim": "edge_attr"}  # what the data needs for these to be offered
+# What the data needs for these to be offered.
+LACKING = {"num_relations": "edge_type", "edge_dim": "edge_attr", "metadata": "types"}
 OWN_MODELS = {"GPSConv": "gps", "PNAConv": "pna", "GINConv": "gin", "GINEConv": "gin", "GCN2Conv": "gcnii"}
 
 

@@ -7,6 +7,7 @@
 | `batch`, `ptr`, `n_id`                   | Each node's graph, sorted; where each graph starts; node numbers   |
 | Any attribute's name                     | That attribute: `edge_weight`, `edge_attr`, `edge_type`, `pos`, ... |
 | `x_0`, for a conv                        | The input of the first layer                                       |
+| `x_dict`, `edge_index_dict`              | The features and the edges of a typed graph, by type               |
 | `data` or the like, as the first         | All of it, as a PyG `Batch`                                        |
 
 An optional parameter for something that the data lacks keeps its default.
@@ -24,6 +25,7 @@ from torch_geometric.data import Batch
 from gnnbench.errors import UserError, did_you_mean
 from gnnbench.graph.attributes import BlockAttributes
 from gnnbench.graph.block import Block
+from gnnbench.graph.by_type import ByType
 from gnnbench.graph.sparse import Matrix
 
 WHOLE_BATCH_NAMES = ("data", "batch", "batched_data", "batch_data", "graph", "g")
@@ -71,6 +73,9 @@ def call_module(module: nn.Module, x: Any, block: Block, x_0: Any = None, as_giv
     `as_given` names those of `x` and `edge_attr` that are to have their original dtype, rather than float32.
     """
     signature = signature_of(module)
+    if signature.names[:2] == ("x_dict", "edge_index_dict"):
+        by_type = block.derived(ByType)
+        return by_type.joined(module(by_type.split(x), dict(by_type.edge_index)))
     attributes = attributes_for(module, block)
 
     def value(name: str) -> object:

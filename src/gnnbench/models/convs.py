@@ -1,7 +1,7 @@
 """How a stack runs a conv and what it may assume about one; and gnnbench's own GCN and GIN."""
 
 from torch import Tensor, nn
-from torch_geometric.nn import GATConv, GATv2Conv, GCNConv, GINConv, GINEConv, Linear, SAGEConv
+from torch_geometric.nn import GATConv, GATv2Conv, GCNConv, GINConv, GINEConv, Linear, RGCNConv, SAGEConv
 
 from gnnbench.graph.block import Block
 from gnnbench.graph.operators import EdgeList, adjacency
@@ -12,7 +12,7 @@ from gnnbench.models.settings import Norm, Normalization
 
 # A node's output from one of these classes depends only on the states within this many hops of it.
 # GCNConv is absent, since it also reads its neighbours' degrees. Subclasses do not count: they may read anything.
-HOPS: dict[type, int] = {nn.Linear: 0, Linear: 0, SAGEConv: 1, GATConv: 1, GATv2Conv: 1, GINEConv: 1}
+HOPS: dict[type, int] = {nn.Linear: 0, Linear: 0, SAGEConv: 1, GATConv: 1, GATv2Conv: 1, GINEConv: 1, RGCNConv: 1}
 
 
 class BlockConv(Accelerable):

@@ -4,8 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.utils import coalesce, scatter
 
+from gnnbench.graph.sparse import Sparse
 from gnnbench.graph.view import View
-from gnnbench.models.layers import Accelerable, mlp
+from gnnbench.models.layers import Accelerable, Activation, mlp
 
 
 def _product_of_ends(states: Tensor, pairs: Tensor) -> Tensor:
@@ -58,6 +59,29 @@ class PairMLP(Accelerable, nn.Module):
         if self.directed:
             return self.out(hidden(source, target))
         return self.out((hidden(source, target) + hidden(target, source)) / 2)
+
+
+class CommonNeighbourHead(Accelerable, nn.Module):
+    """NCN (Wang et al. 2024): an MLP on the product of a pair's states, and on the sum of their common neighbours'.
+
+    The paper passes that sum through three layers. One does as well here, in half the time.
+    """
+
+    def __init__(self, channels: int, dropout: float, directed: bool) -> None:
+        super().__init__()
+        self.of_ends = nn.Linear(channels, channels)
+        self.of_common = nn.Linear(channels, channels, bias=False)
+        self.as_source = nn.Linear(channels, channels) if directed else None
+        self.out = nn.Sequential(
+            *(nn.LayerNorm(channels), Activation("relu", dropout), nn.Linear(channels, channels)),
+            *(nn.LayerNorm(channels), Activation("relu", dropout), nn.Linear(channels, 1)),
+        )
+
+    def forward(self, states: Tensor, pairs: Tensor, common: Sparse) -> Tensor:
+        """`common` [P, N] marks each pair's common neighbours."""
+        first, second = states.index_select(0, pairs[:, 0]), states.index_select(0, pairs[:, 1])
+        product = second * (first if self.as_source is None else self.as_source(first))
+        return self.out(self.of_ends(product) + self.of_common(common @ states))
 
 
 class GraphHead(Accelerable, nn.Module):

@@ -162,6 +162,15 @@ class GrandPlusSettings(ModelSettings):
     dropout: Rate = 0.7  # of the hidden states
 
 
+class LightGCNSettings(ModelSettings):
+    target = "gnnbench.models.lightgcn.LightGCN"
+    reads_features = False
+
+    hidden_channels: Count = 64
+    num_layers: Whole = 3  # 0 is plain matrix factorisation
+    l2: NonNegative = 1e-4  # the penalty on the embeddings
+
+
 class MPNNSettings(ModelSettings):
     target = "gnnbench.models.mpnn.MPNN"
 

@@ -37,6 +37,7 @@ class Stack(Accelerable, Encoder):
         edge_dim: int | None = None,
         num_relations: int | None = None,
         deg: Tensor | None = None,
+        metadata: object = None,
     ) -> None:
         super().__init__()
         hidden_channels = settings.hidden_channels
@@ -52,7 +53,7 @@ class Stack(Accelerable, Encoder):
         self.norms = nn.ModuleList()
 
         make_conv = settings.conv.factory()
-        about_data = {"edge_dim": edge_dim, "num_relations": num_relations, "deg": deg}
+        about_data = {"edge_dim": edge_dim, "num_relations": num_relations, "deg": deg, "metadata": metadata}
         width = hidden_channels if settings.embed else in_channels
         channels_per_head = hidden_channels // settings.conv.concatenated_heads
         for layer in range(1, settings.num_hidden_layers + 1):

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
+from gnnbench.graph.by_type import metadata
 from gnnbench.graph.flipped import FlippedGraph
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.neighbourhood import Sampler
@@ -25,6 +26,7 @@ from gnnbench.networks.network import Batch, Network
 from gnnbench.networks.objective import Objective
 from gnnbench.networks.settings import ExtraLossSettings, LoaderSettings, LossSettings
 from gnnbench.tasks.task import Task
+from gnnbench.transforms.ids import own_ids
 
 EVAL_BATCH_FACTOR = 4  # with no gradients to keep, a batch can be this many times larger than in training
 
@@ -96,6 +98,15 @@ class Adapter(ABC, Generic[SomeTask]):
         """From the outputs for the task's `eval_items`."""
         return self.target_loss.validate(outputs[self.task.rows_of("val")], self.val_y)
 
+    def for_scores(self, network: Network, outputs: Tensor) -> ndarray:
+        """An epoch's outputs for the task's `eval_items`, in the form that the task scores."""
+        return outputs.numpy(force=True)
+
+    @property
+    def batch_size(self) -> int | None:
+        """The examples in a training step, or None for all."""
+        return self.loader.batch_size
+
     @property
     def graphs_per_step(self) -> float:
         """How many times the size of `graph` a training step works on."""
@@ -103,7 +114,7 @@ class Adapter(ABC, Generic[SomeTask]):
 
     def train_steps(self, epoch: int, rank: int = 0, num_ranks: int = 1) -> Iterator[Step]:
         """One process's share of an epoch."""
-        batch_size = self.loader.batch_size
+        batch_size = self.batch_size
         graph_is_fixed = not (self.options.augmentations or self.train_graph.data.eigenvector_columns)
         if batch_size is None and self.task.has_fixed_examples and graph_is_fixed:
             yield self._fixed_step
@@ -160,14 +171,15 @@ class Adapter(ABC, Generic[SomeTask]):
 
     def build_encoder(self, out_channels: int, **further_arguments: int) -> Encoder:
         data = self.task.data
-        assert data.x is not None
         return make_encoder(
             self.options.model.factory(),
-            data.x.shape[1],
+            0 if data.x is None else data.x.shape[1],
             out_channels,
             edge_dim=None if data.edge_attr is None else data.edge_attr.shape[1],
             num_nodes=data.num_nodes,
             num_relations=self._num_relations(),
+            metadata=data.types and metadata(data.types),
+            num_ids=None if self.options.model.reads_features else own_ids(data).shape[1],
             deg=self._degree_histogram(),
             **further_arguments,
         )
@@ -176,7 +188,8 @@ class Adapter(ABC, Generic[SomeTask]):
         edge_type = self.task.data.edge_type
         if edge_type is None:
             return None
-        return self.task.fitted.get_or_fit("num_relations", lambda: int(edge_type.max(initial=0)) + 1)
+        num_named = 0 if self.task.data.types is None else len(self.task.data.types.relations)
+        return self.task.fitted.get_or_fit("num_relations", lambda: max(int(edge_type.max(initial=0)) + 1, num_named))
 
     def _degree_histogram(self) -> Tensor:
         """How many of the nodes that training sees have each in-degree, as PNA needs it."""

@@ -3,8 +3,9 @@
 from gnnbench.networks.adapter import Adapter, NetworkOptions
 from gnnbench.networks.forecast import ForecastAdapter
 from gnnbench.networks.graph import GraphAdapter
+from gnnbench.networks.link import LinkAdapter
 from gnnbench.networks.node import NodeAdapter
-from gnnbench.networks.pairs import EdgeAdapter, LinkAdapter
+from gnnbench.networks.pairs import EdgeAdapter
 from gnnbench.tasks.edge import EdgeTask
 from gnnbench.tasks.forecast import ForecastTask
 from gnnbench.tasks.graph import GraphTask

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 from torch import Tensor, nn
 
+from gnnbench.graph.sparse import Sparse
 from gnnbench.graph.view import View
 from gnnbench.models.encoder import Encoder
 
@@ -16,6 +17,7 @@ class Batch(NamedTuple):
     rows: Tensor | None = None  # nodes: each item's row among those states; None if they are in order
     pairs: Tensor | None = None  # edges and links, [P, 2]: the rows of the two ends
     pair_attr: Tensor | None = None  # [P, D]
+    common: Sparse | None = None  # links, [P, states]: each pair's common neighbours
     graph_of_node: Tensor | None = None  # graphs: the item that each state belongs to
     num_graphs: int = 0
     labels: Tensor | None = None  # nodes, [N, C + 1]: the labels that the network may read

@@ -1,15 +1,14 @@
-"""Networks for edges and links: a head reads the states of a pair's two ends."""
+"""A network for labelled edges, and what that for links shares with it: a head reads the states of a pair's two ends."""
 
 import numpy as np
 from numpy import ndarray
 from torch import Tensor
 
 from gnnbench.graph.graph import Graph
-from gnnbench.models.heads import PairDot, PairMLP, PairProduct
+from gnnbench.models.heads import PairMLP, PairProduct
 from gnnbench.networks.adapter import Adapter, SomeTask
 from gnnbench.networks.network import Batch, Network
 from gnnbench.tasks.edge import EdgeTask
-from gnnbench.tasks.link import LinkTask
 
 PAIRS_AT_ONCE = 2**18
 
@@ -46,7 +45,7 @@ class EdgeAdapter(PairAdapter[EdgeTask]):
         if task.settings.head == "dot":
             head = PairProduct(channels, task.target.channels, edge_dim)
             return PairNetwork(self.build_encoder(channels), head)
-        mlp = PairMLP(channels, task.target.channels, edge_dim, task.data.directed)
+        mlp = PairMLP(channels, task.target.channels, edge_dim, task.data.has_ordered_pairs)
         return PairNetwork(self.build_encoder(channels), mlp)
 
     def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
@@ -55,18 +54,3 @@ class EdgeAdapter(PairAdapter[EdgeTask]):
             attr = self.task.pair_attr[items]
             graph.names_read.add("edge_attr")
         return self._pair_batch(graph, self.task.pairs[items], attr, training)
-
-
-class LinkAdapter(PairAdapter[LinkTask]):
-    hides_pairs = True
-
-    def build_network(self) -> Network:
-        settings = self.task.settings
-        directed = self.task.data.directed
-        channels = settings.channels or self.options.model.width
-        needs_mlp = settings.head == "mlp" or (settings.head == "auto" and directed)  # a dot product has no direction
-        head = PairMLP(channels, 1, 0, directed) if needs_mlp else PairDot()
-        return PairNetwork(self.build_encoder(channels), head)
-
-    def batch(self, graph: Graph, items: ndarray, training: bool) -> Batch:
-        return self._pair_batch(graph, items, None, training)

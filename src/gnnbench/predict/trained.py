@@ -20,6 +20,7 @@ from gnnbench.runs.files import read_json
 from gnnbench.runs.folder import JobFolder
 from gnnbench.tasks.features import Fitted
 from gnnbench.tasks.ranges import stored_ranges
+from gnnbench.tasks.task import Task
 from gnnbench.tree import Tree
 
 log = logging.getLogger(__name__)
@@ -78,14 +79,15 @@ class Trained:
         for seed in self.seeds:
             fitted = Fitted(self._fitted[seed])
             task = build.task(self.config, self.data, seed, fitted, hold_out and not self.is_new_data)
-            method = build.method(self.config, task)
-            method.load(self.job.run(seed).path)
-            yield method
+            yield self.load(seed, task)
+
+    def load(self, seed: int, task: Task) -> Method:
+        return build.loaded_method(self.config, self.job.run(seed).path, task)
 
     @property
     def node_ids(self) -> ndarray:
         """Those of `data`."""
-        return np.arange(self.data.num_nodes) if self.data.node_ids is None else self.data.node_ids
+        return self.data.shown_ids
 
     def pair_ids(self, pairs: ndarray) -> Columns:
         return {"id": self.node_ids[pairs[:, 0]], "other_id": self.node_ids[pairs[:, 1]]}

@@ -11,13 +11,16 @@ from gnnbench.tasks.skew import on_log_scales
 
 
 class EdgeTask(LabelledTask):
-    """Every split sees all the edges. Only their labels are held out."""
+    """Every split sees all the edges, unless the split is by time. Only their labels are held out."""
 
     def __init__(self, data: Dataset, options: TaskOptions, fitted: Fitted, settings: EdgeSettings) -> None:
         super().__init__(options, fitted)
         self.settings = settings
         data = self._use_labels(data, "edge")
-        self.data = self._prepared(data)
+        if self.periods:
+            self._prepare_periods(self.periods)
+        else:
+            self.data = self._prepared(data)
 
         assert self.labels.pairs is not None
         self.pairs = np.ascontiguousarray(self.labels.pairs.T)  # [M, 2]

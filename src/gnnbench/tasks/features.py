@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from numpy import ndarray
 
 from gnnbench.data.dataset import Dataset, Features
-from gnnbench.transforms.ids import one_hot_ids
+from gnnbench.transforms.ids import own_ids
 from gnnbench.tree import Tree
 
 log = logging.getLogger(__name__)
@@ -45,18 +45,59 @@ class Fitted:
 
 def with_default_features(data: Dataset) -> Dataset:
     """Give data with no features one-hot degrees, and on a single graph one-hot ids as well."""
+    if data.types is not None:
+        return _with_features_of_types(data)
     if data.x is not None:
         return data
-    degrees = np.bincount(data.edge_index[1], minlength=data.num_nodes).clip(max=MAX_DEGREE)
-    one_hot_degrees = sp.eye_array(MAX_DEGREE + 1, dtype=np.float32, format="csr")[degrees]
+    one_hot_degrees = _one_hot_degrees(data)
     # Where nodes are to be labelled from edge features, ids would only be learnt by heart.
     labels_follow_edges = data.edge_attr is not None and data.labels is not None and data.labels.level == "node"
     if data.batch is not None or labels_follow_edges:
         log.info("The nodes have no features, so each gets its degree, one-hot.")
         return replace(data, x=one_hot_degrees)
     log.info("The nodes have no features, so each gets its degree and its id, both one-hot.")
-    x = sp.hstack([one_hot_degrees, one_hot_ids(data)], format="csr")
+    x = sp.hstack([one_hot_degrees, own_ids(data)], format="csr")
     return replace(data, x=x, encoding=data.encoding | {"default_ids": True})
+
+
+def _with_features_of_types(data: Dataset) -> Dataset:
+    """Every node gets its type, one-hot, and those of a type with no features get their ids."""
+    assert data.types is not None and data.node_type is not None
+    types = data.types
+    added = [sp.eye_array(len(types.nodes) + 1, len(types.nodes), dtype=np.float32, format="csr")[data.node_type]]
+    if types.featureless:
+        names = ", ".join(types.nodes[number] for number in types.featureless)
+        log.info("With no features, each node of these types gets its id, one-hot: %s", names)
+        added.append(own_ids(data, types.featureless))
+    if data.x is None:
+        added.append(_one_hot_degrees(data))
+    width = sum(part.shape[1] for part in added)
+    if isinstance(data.x, ndarray) and not types.featureless:
+        x = np.hstack([data.x, added[0].toarray()])
+    else:
+        x = sp.hstack(added if data.x is None else [sp.csr_array(data.x), *added], format="csr")
+    unscaled = None if data.unscaled is None else np.pad(data.unscaled, (0, width))
+    return replace(data, x=x, unscaled=unscaled, encoding=data.encoding | {"default_ids": bool(types.featureless)})
+
+
+def _one_hot_degrees(data: Dataset) -> sp.csr_array:
+    degrees = np.bincount(data.edge_index[1], minlength=data.num_nodes).clip(max=MAX_DEGREE)
+    return sp.eye_array(MAX_DEGREE + 1, dtype=np.float32, format="csr")[degrees]
+
+
+def id_runs(data: Dataset, seen: ndarray) -> list[list[int]]:
+    """The nodes that may get an id, as `own_ids` reads them: the start, stop and type of each run of such nodes."""
+    types = np.where(seen, 0 if data.node_type is None else data.node_type, -1)
+    starts = np.flatnonzero(np.diff(types, prepend=-2))
+    runs = np.column_stack([starts, np.append(starts[1:], len(types)), types[starts]])
+    return runs[runs[:, 2] >= 0].tolist()
+
+
+def unseen_columns(values: Features | None, rows: ndarray) -> list[int]:
+    """Those that are zero in all the rows that are marked."""
+    if values is None:
+        return []
+    return np.flatnonzero(np.asarray((values[np.flatnonzero(rows)] != 0).sum(axis=0)) == 0).tolist()
 
 
 def scaled(data: Dataset, seen: ndarray, fitted: Fitted) -> Dataset:

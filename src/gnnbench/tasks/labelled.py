@@ -10,6 +10,7 @@ from gnnbench.tasks.features import moments
 from gnnbench.tasks.hard_targets import Adaptation, adaptation_for
 from gnnbench.tasks.targets import Classes, Flags, Target, Values
 from gnnbench.tasks.task import Examples, Task
+from gnnbench.tasks.timeline import NEVER, Timeline, cuts_for, splits_by_time
 from gnnbench.tasks.value_scales import ScaledValues, on_scales
 
 
@@ -17,6 +18,7 @@ class LabelledTask(Task):
     """An item is the position of a node, an edge or a graph in `labels`."""
 
     labels: Labels
+    periods: list[tuple[Dataset, np.ndarray]]  # of a split by time: each part's graph, and the nodes [N] in it
 
     def _use_labels(self, data: Dataset, level: Level) -> Dataset:
         """Set `labels`, `examples` and `target`. Returns the data without any features that leak."""
@@ -40,19 +42,33 @@ class LabelledTask(Task):
             data=data,
             pairs=labels.pairs,
         )
-        parts = self._split(items)
+        timeline = None
+        if splits_by_time(self.options.split, data, has_own_split=labels.splits is not None):
+            timeline = Timeline.of(data)
+            times = timeline.of_items(data, labels)
+            cuts = cuts_for(times[labels.known], self.options.split, data, items.noun)
+            parts = cuts.parts(times, strata >= 0)
+        else:
+            parts = self._split(items)
         self.examples = {name: Examples(part, labels.y[part]) for name, part in zip(SPLITS, parts, strict=True)}
-        self.adaptation = self._adaptation_for(labels, items)
+        self.adaptation = self._adaptation_for(labels, None if timeline else items)
         self.target = self._target_for(labels)
         self.target.calibration = self.fitted.values.get("calibration")
         self.target.thresholds = self.fitted.values.get("thresholds")
 
         all_but_test = np.setdiff1d(labels.known, self.examples["test"].items)
         screened = self._without_leaks(data, all_but_test)
+        if timeline is None:
+            screened = self._without_unseen(screened)
+            self.periods = []
+        else:
+            screened = self._without_unseen(screened, timeline.nodes < cuts.val, timeline.edges < cuts.val)
+            self.periods = [(screened.with_edges(timeline.edges < end), timeline.nodes < end) for end in (*cuts, NEVER)]
         self.labels = _labels_on(level, screened)
         return screened
 
-    def _adaptation_for(self, labels: Labels, items: Items) -> Adaptation:
+    def _adaptation_for(self, labels: Labels, items: Items | None) -> Adaptation:
+        """`items` are given where another seed would split them otherwise."""
         options = self.options
         if "adaptation" in self.fitted.values:
             return self.fitted.values["adaptation"]
@@ -60,7 +76,7 @@ class LabelledTask(Task):
             return Adaptation()
         train_y = self.examples["train"].y
         first_train_y = train_y
-        if options.first_split_seed != options.split_seed:
+        if items is not None and options.first_split_seed != options.split_seed:
             first_train_y = labels.y[self._split(items, options.first_split_seed)[0]]
         return self.fitted.get_or_fit("adaptation", lambda: adaptation_for(labels, train_y, first_train_y, options))
 

@@ -6,7 +6,7 @@ The search reads no test label. What it finds is saved with the run, so `predict
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypedDict
 
@@ -69,6 +69,10 @@ def without_leaks(data: Dataset, leaks: Sequence[Leak]) -> Dataset:
     dropped: dict[ArrayName, list[int]] = defaultdict(list)
     for leak in leaks:
         dropped[leak["array"]] += leak["columns"]
+    return replace(without_columns(data, dropped), edge_weight=None if dropped["edge_weight"] else data.edge_weight)
+
+
+def without_columns(data: Dataset, dropped: Mapping[ArrayName, list[int]]) -> Dataset:
     x, unscaled = _without(dropped["x"], data.x, data.unscaled)
     edge_attr, edge_unscaled = _without(dropped["edge_attr"], data.edge_attr, data.edge_unscaled)
     labels = data.labels
@@ -80,7 +84,6 @@ def without_leaks(data: Dataset, leaks: Sequence[Leak]) -> Dataset:
         unscaled=unscaled,
         edge_attr=edge_attr,
         edge_unscaled=edge_unscaled,
-        edge_weight=None if dropped["edge_weight"] else data.edge_weight,
         labels=labels,
         x_names=_names_without(dropped["x"], data.x_names),
         edge_attr_names=_names_without(dropped["edge_attr"], data.edge_attr_names),

@@ -70,7 +70,11 @@ class LinkSettings(TaskSettings):
     always_has_head = True
 
     channels: Count | None = None
-    head: Literal["auto", "dot", "mlp"] = "auto"  # dot, or mlp on a directed graph
+    head: Literal["auto", "dot", "mlp", "ncn"] = "auto"  # dot, or mlp on a directed graph; ncn reads common neighbours
+    dropout: Rate = 0.0  # in the ncn head
+    relation: str | None = None  # of a typed graph: the one whose links are predicted; null is the first
+    pairwise: bool = False  # learn to rank each link above a rival of the same node (BPR), and not to classify pairs
+    hidden_share: Rate = 0.0  # of the training links: each step predicts so many, and passes no message along them
     self_pairs: bool = False  # also train on each node with itself as a link
 
 
@@ -173,6 +177,9 @@ class AutoSettings(RandomSettings):
 
 class TimeSettings(SharesSettings):
     target = "gnnbench.tasks.splits.time"
+
+    val_from: float | str | None = None  # a time or a date at which the part starts, in place of its share
+    test_from: float | str | None = None
 
 
 class PerClassSettings(SplitSettings):

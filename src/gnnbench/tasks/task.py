@@ -1,8 +1,11 @@
 """What every task offers to a method, and the steps that the tasks share."""
 
+import copy
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import ndarray
@@ -11,13 +14,14 @@ from gnnbench.data.dataset import SPLITS, Dataset, fingerprint
 from gnnbench.errors import UserError, did_you_mean
 from gnnbench.runs.records import LOWER_IS_BETTER
 from gnnbench.tasks.dividing import Items, divide
-from gnnbench.tasks.features import Fitted, scaled, with_default_features
+from gnnbench.tasks.features import Fitted, id_runs, scaled, unseen_columns, with_default_features
 from gnnbench.tasks.hard_targets import Adaptation
-from gnnbench.tasks.leaks import find_leaks, without_leaks
+from gnnbench.tasks.leaks import find_leaks, without_columns, without_leaks
 from gnnbench.tasks.options import TaskOptions
 from gnnbench.tasks.skew import unskewed
 from gnnbench.tasks.splits import Parts
 from gnnbench.tasks.targets import Target
+from gnnbench.transforms.augment import without_nodes
 
 NO_ITEMS = np.zeros(0, np.int64)
 
@@ -36,6 +40,8 @@ class Task:
     target: Target
     examples: dict[str, Examples]  # by split
     has_fixed_examples = True  # whether `train_examples` gives the same ones every time
+    _train_data: Dataset | None = None
+    _val_data: Dataset | None = None  # of a split by time: what there is before the test period
 
     def __init__(self, options: TaskOptions, fitted: Fitted) -> None:
         self.options = options
@@ -45,7 +51,29 @@ class Task:
     @property
     def train_data(self) -> Dataset:
         """The part of `data` that training may see."""
-        return self.data
+        return self._train_data or self.data
+
+    def before_test(self) -> Self:
+        """The task that a method is fitted on. Split by time, it has nothing of the test period, not even its items."""
+        if self._val_data is None:
+            return self
+        items, y = self.examples["test"]
+        earlier = self.with_examples({"test": Examples(items[:0], y[:0])})
+        earlier.data = self._val_data
+        earlier._val_data = None
+        return earlier
+
+    def with_examples(self, examples: dict[str, Examples]) -> Self:
+        """A copy with other examples in the splits that are named."""
+        own = copy.copy(self)
+        own.examples = self.examples | examples
+        vars(own).pop("eval_items", None)
+        return own
+
+    @property
+    def scored_splits(self) -> list[str]:
+        """The held-out splits that have items."""
+        return [split for split in SPLITS[1:] if len(self.examples[split].y)]
 
     def train_examples(self, rng: np.random.Generator) -> Examples:
         return self.examples["train"]
@@ -70,6 +98,8 @@ class Task:
         return scores
 
     def score(self, metric: str, outputs: ndarray, y: ndarray) -> float:
+        if not len(y):
+            return math.nan
         if metric in self.options.own_metrics:
             return self.options.own_metrics[metric].score(self.target, outputs, y)
         return self.target.score(metric, outputs, y)
@@ -85,7 +115,11 @@ class Task:
     @cached_property
     def metric(self) -> str:
         """The metric that is logged every epoch, and that selects the best one."""
-        return self._suitable(self.options.metric or self.adaptation.get("metric") or self.metrics[0])
+        return self._suitable(self.options.metric or self.usual_metric)
+
+    @property
+    def usual_metric(self) -> str:
+        return self.adaptation.get("metric") or self.metrics[0]
 
     @cached_property
     def logged_metrics(self) -> list[str]:
@@ -119,10 +153,31 @@ class Task:
         leaks = self.fitted.get_or_fit("leaks", lambda: find_leaks(data, readable_items, self.options.keep_features))
         return without_leaks(data, leaks)
 
+    def _without_unseen(self, data: Dataset, nodes: ndarray | None = None, edges: ndarray | None = None) -> Dataset:
+        """Leave out the columns, such as later categories, that are empty in the `nodes` and `edges` of the past."""
+        if nodes is not None and edges is not None:
+            unseen = {"x": unseen_columns(data.x, nodes), "edge_attr": unseen_columns(data.edge_attr, edges)}
+            self.fitted.values.setdefault("unseen", unseen)
+        return without_columns(data, self.fitted.values["unseen"]) if "unseen" in self.fitted.values else data
+
+    def _prepare_periods(self, periods: Sequence[tuple[Dataset, ndarray]]) -> None:
+        """Each split's graph, with the nodes [N] that there are in it. All that is fitted comes from the first."""
+        self._train_data, self._val_data, self.data = (self._prepared_part(*period) for period in periods)
+
+    def _prepared_part(self, data: Dataset, seen: ndarray) -> Dataset:
+        """As `_prepared`, with the nodes that `seen` [N] does not mark left blank and without edges."""
+        prepared = self._prepared(without_nodes(data, seen), lambda new: np.pad(seen, (0, new.num_virtual)))
+        # Scaling has turned the hidden rows' zeros into outliers, which batch norm would see. So hide them again.
+        seen_or_virtual = np.pad(seen, (0, prepared.num_virtual), constant_values=True)
+        return without_nodes(prepared, seen_or_virtual)
+
     def _prepared(self, data: Dataset, seen_nodes: Callable[[Dataset], ndarray] | None = None) -> Dataset:
         """Transform the data and scale it. The scaling is fitted on the nodes that `seen_nodes` marks, or on all."""
         seen_nodes = seen_nodes or _all_nodes
         data = unskewed(data, seen_nodes(data), self.fitted)
+        if data.types is not None or "unseen" in self.fitted.values:
+            runs = self.fitted.get_or_fit("id_runs", lambda: id_runs(data, seen_nodes(data)))
+            data = replace(data, encoding=data.encoding | {"id_runs": runs})
         data = self.options.transform(data)
         if self.options.needs_features:
             data = with_default_features(data)

@@ -84,9 +84,9 @@ class Trainer:
         outputs = predict(self.state.network, self.adapter.eval_batches())
         values = {"loss/val": self.adapter.val_loss(outputs)}
         task = self.adapter.task
-        for split, scores in task.scores(outputs.numpy(force=True), task.logged_metrics).items():
-            for metric, score in scores.items():
-                values[f"{metric}/{split}"] = score
+        scores = task.scores(self.adapter.for_scores(self.state.network, outputs), task.logged_metrics)
+        for split in ("train", *task.scored_splits):
+            values |= {f"{metric}/{split}": score for metric, score in scores[split].items()}
         values |= self.state.network.encoder.diagnostics()
         if self.own_values:
             taken = {*values, "loss/train", "lr"}

@@ -1,5 +1,6 @@
 """One-hot ids that stay with their nodes when a trained model meets other data."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -61,3 +62,12 @@ def one_hot_ids(data: Dataset) -> sp.csr_array:
     node, neighbour = node[counted], neighbour[counted]
     shares = (1 / np.bincount(node)[node]).astype(np.float32)
     return ids + sp.csr_array((shares, (node, columns[neighbour])), ids.shape)
+
+
+def own_ids(data: Dataset, node_types: Collection[int] | None = None) -> sp.csr_array:
+    """As `one_hot_ids`, for only those nodes that training could learn about, and that are of the `node_types`."""
+    ids = one_hot_ids(data)
+    if "id_runs" not in data.encoding:
+        return ids
+    runs = [run for run in data.encoding["id_runs"] if node_types is None or run[2] in node_types]
+    return ids[:, np.concatenate([np.zeros(0, np.int64), *(np.arange(start, stop) for start, stop, _ in runs)])]

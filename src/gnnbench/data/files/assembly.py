@@ -5,21 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from gnnbench.data.dataset import Dataset, Labels
+from gnnbench.data.dataset import NO_TIME, Dataset, Labels
 from gnnbench.data.file_settings import FileSettings
 from gnnbench.data.files.choices import with_choices
 from gnnbench.data.files.encoding import Encoding, TargetEncoding
+from gnnbench.data.files.event_times import in_steps, read_times, time_column
 from gnnbench.data.files.features.columns import check_names
 from gnnbench.data.files.features.long_tables import listed_features
 from gnnbench.data.files.features.node_features import node_features
 from gnnbench.data.files.graphs import graph_sets
-from gnnbench.data.files.graphs.edge_data import edge_data, edge_labels
+from gnnbench.data.files.graphs.edge_data import EdgeRows, edge_data, edge_labels
+from gnnbench.data.files.graphs.sides import find_sides, target_side
 from gnnbench.data.files.graphs.sources import Sources, open_sources
 from gnnbench.data.files.labels import labels_in_rows, read_labels
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.request import Request
 from gnnbench.data.files.series.readings import read_series
 from gnnbench.data.files.words import first_few, matching
+from gnnbench.data.joining import with_sides
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +44,10 @@ def assemble(request: Request) -> Dataset:
     tables.append(sources.edges)
     tables += [rows.table for rows in sources.about_nodes.values()]
 
+    encoding["ends"] = sources.end_names
+    node_time, edge_time = _times(sources, encoding, request)
+    sides = find_sides(sources, request)
+
     # Labels come before features, so that their columns are never taken for features.
     labels = None
     batch = None
@@ -61,15 +68,32 @@ def assemble(request: Request) -> Dataset:
         check_names(tables, _names_beyond_columns(sources, request.settings), request.settings)
 
     features, encoding["node_features"] = node_features(sources, request)
-    data = edge_data(sources, labels, encoding, request)
+    rows = EdgeRows(sources.edges, sources.ends, sources.num_nodes, edge_time, is_one_way=sides is not None)
+    data = edge_data(rows, labels, encoding, request)
     if features is not None:
         data = replace(data, x=features.x, unscaled=features.unscaled, x_names=features.names)
-    data = replace(data, batch=batch, node_ids=sources.ids, graph_ids=graph_ids)
+    data = replace(data, batch=batch, node_ids=sources.ids, graph_ids=graph_ids, node_time=node_time)
+    if sides is not None:
+        data = with_sides(data, target_side(sources, data.x), sides)
+        encoding["sides"] = sides
     if series is not None:
         data = series.added_to(data)
     if graph_table is not None and request.settings.graphs is not None:
         data = graph_sets.with_graph_features(data, graph_table, request, encoding)
     return with_choices(data, encoding, request)
+
+
+def _times(sources: Sources, encoding: Encoding, request: Request) -> list[np.ndarray | None]:
+    """Those of the nodes and those of the edges' rows. Columns with no header are looked for in the items' table."""
+    times = []
+    for table, level in ((sources.node_table, "node"), (sources.edges, "edge")):
+        has_items = (level == "node") == (request.needs.labels_on == "node")
+        column = time_column(table, request) if table is not None and (table.has_header or has_items) else None
+        times.append(None if table is None or column is None else read_times(table, column, request))
+    node_time, edge_time = in_steps(times, encoding, request)
+    if node_time is not None:
+        node_time = np.pad(node_time, (0, sources.num_nodes - len(node_time)), constant_values=NO_TIME)
+    return [node_time, edge_time]
 
 
 def _node_labels(sources: Sources, request: Request) -> tuple[Labels, TargetEncoding]:

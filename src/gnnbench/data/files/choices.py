@@ -15,10 +15,15 @@ def with_choices(data: Dataset, encoding: Encoding, request: Request) -> Dataset
     typed = [name for names in settings.typed_columns.values() for name in names]
     # Only a name in full counts, as a pattern may have caught a copy of the target by accident.
     full_names = [name for name in settings.chosen_columns + typed if "*" not in name]
-    requested = matching(features, full_names)
+    requested = _matching(features, full_names)
     if settings.weight is not None:
         requested.append(str(settings.weight))
-    plain = None if request.needs.is_format_1 else tuple(matching(features, settings.typed_columns["numbers"]))
+    plain = None if request.needs.is_format_1 else tuple(_matching(features, settings.typed_columns["numbers"]))
     return replace(
         data, requested_features=tuple(requested), plain_features=plain, encoding=dict(request.saved or encoding)
     )
+
+
+def _matching(features: list[str], names: list[str]) -> list[str]:
+    """In a typed graph, a feature's name follows that of its table."""
+    return matching(features, [*names, *(f"*.{name}" for name in names)])

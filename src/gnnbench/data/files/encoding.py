@@ -55,4 +55,7 @@ class Encoding(TypedDict, total=False):
     weight: str | None  # the column of edge weights
     id: str  # the column of ids in the table of nodes or molecules
     ends: list[str]  # the columns of sources and destinations
+    sides: list[str]  # the types of those two, where they share one list of ids
+    tables: dict[str, "Encoding"]  # of a graph with a table for each type, by names such as nodes.user
+    time_steps: int  # to each unit of `dataset.time`
     left_out: list[str]  # columns that the trained model does not use, so that new files need not have them

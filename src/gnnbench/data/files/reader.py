@@ -1,6 +1,7 @@
 """The entry point of `dataset=files`."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.file_settings import FileSettings
@@ -8,7 +9,9 @@ from gnnbench.data.files.assembly import assemble
 from gnnbench.data.files.encoding import Encoding
 from gnnbench.data.files.molecules.molecule_table import read_molecules
 from gnnbench.data.files.request import Request
+from gnnbench.data.files.typed_tables import read_typed_tables, tables_for_types
 from gnnbench.data.settings import Needs
+from gnnbench.data.table_settings import Tables
 
 
 def read_files(
@@ -25,7 +28,10 @@ def read_files(
     for the files of their keys.
     """
     request = Request(settings, needs or _implied_needs(settings), encoding or {}, frames or {})
-    return assemble(request) if settings.smiles is None else read_molecules(request)
+    if settings.smiles is not None:
+        return read_molecules(request)
+    tables = settings.with_absolute_paths(Path.cwd()).tables or tables_for_types(request)
+    return read_typed_tables(tables, request) if isinstance(tables, Tables) else assemble(request)
 
 
 def _implied_needs(settings: FileSettings) -> Needs:

@@ -47,21 +47,24 @@ class Request:
             raise UserError("dataset.graph_id makes a set of graphs, which is for task=graph or task=node.")
         if settings.graphs is not None and not labels_graphs:
             raise UserError("dataset.graphs holds the labels of whole graphs, so it needs task=graph.")
-        if settings.time is not None and not needs.series and not self.saved:
-            raise UserError("dataset.time describes dataset.series, so it needs task=forecast.")
+        has_events = settings.time is not None and not needs.series and not needs.is_format_1
+        if has_events and (settings.graph_id is not None or settings.smiles is not None):
+            raise UserError("dataset.time is for one graph or a series, and not for a set of graphs.")
+        if has_events and settings.repeated_edges == "sum":
+            raise UserError("dataset.repeated_edges=sum would add later rows to earlier ones (dataset.time).")
         if settings.invalid_smiles is not None and settings.smiles is None:
             raise UserError("dataset.invalid_smiles is for a table of molecules, so it needs dataset.smiles.")
         for key in settings.sheets or {}:
             is_workbook = key in settings.paths and settings.paths[key].suffix.lower() in WORKBOOK_SUFFIXES
             if not is_workbook and not self.saved:
                 raise UserError(f"dataset.sheets names a sheet for {key}, but dataset.{key} is no workbook.")
-        if settings.split is not None and needs.labels_on is None:
+        if settings.split is not None and needs.series:
             raise UserError(f"task={needs.task_name} makes its own split, so it cannot take dataset.split.")
 
     def _check_target(self) -> None:
         if not self.settings.has_labels:
             raise UserError("Name the column to predict with dataset.target=COLUMN, or use task=link.")
         has_only_edge_table = self.settings.given.keys().isdisjoint(("nodes", "graph", "graphs"))
-        if has_only_edge_table and self.needs.labels_on != "edge":
+        if has_only_edge_table and self.settings.tables is None and self.needs.labels_on != "edge":
             key = "graphs" if self.needs.labels_on == "graph" else "nodes"
             raise UserError(f"Give the table that holds the target as dataset.{key}=FILE, or use task=edge.")

@@ -43,10 +43,10 @@ def _encode(
     # A table is read as long or as wide according to its saved encoding, so the two always agree.
     if rows.is_long:
         return encode_long(rows.table, rows.nodes, num_nodes, cast(LongEncoding | None, saved), request.settings)
-    return _encode_wide(rows, num_nodes, cast(WideEncoding | None, saved), request)
+    return encode_wide(rows, num_nodes, cast(WideEncoding | None, saved), request)
 
 
-def _encode_wide(
+def encode_wide(
     rows: NodeRows, num_nodes: int, saved: WideEncoding | None, request: Request
 ) -> tuple[FeatureMatrix | None, WideEncoding]:
     table = rows.table

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +14,21 @@ from gnnbench.data.files.features.date_columns import read_seconds
 from gnnbench.data.files.features.feature_matrix import FeatureMatrix
 from gnnbench.data.files.graphs.edges import read_weights, weight_column
 from gnnbench.data.files.graphs.merging import ConflictingRows, RowData, differ_by_direction, merge
-from gnnbench.data.files.graphs.sources import Sources
 from gnnbench.data.files.labels import labels_in_rows, read_labels
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.request import Request
+from gnnbench.data.files.splits import read_splits
 from gnnbench.data.files.words import fold
 
 log = logging.getLogger(__name__)
+
+
+class EdgeRows(NamedTuple):
+    table: Table
+    ends: np.ndarray  # integers [2, R]
+    num_nodes: int
+    time: np.ndarray | None  # int64 [R]; with it, each row is an event, and stays apart from those that repeat it
+    is_one_way: bool  # as edges are from one type of node to another
 
 
 def edge_labels(table: Table, request: Request) -> tuple[Labels, TargetEncoding]:
@@ -29,11 +38,11 @@ def edge_labels(table: Table, request: Request) -> tuple[Labels, TargetEncoding]
     return read_labels(table, "edge", request, usual_kind="values" if sums_target else None)
 
 
-def edge_data(sources: Sources, labels: Labels | None, encoding: Encoding, request: Request) -> Dataset:
+def edge_data(rows: EdgeRows, labels: Labels | None, encoding: Encoding, request: Request) -> Dataset:
     """Return the edges, with their data and the labels. Add to `encoding` how the edges were read."""
-    table = sources.edges
-    directed = bool(request.settings.directed or request.saved.get("directed"))
-    encoding["ends"] = sources.end_names
+    table = rows.table
+    directed = bool(rows.is_one_way or request.settings.directed or request.saved.get("directed"))
+    splits = read_splits(table, request)[0] if request.needs.links and not request.needs.is_format_1 else None
     weight, encoding["weight"] = _edge_weights(table, request)
     columns = request.saved["edge_features"] if request.saved else fit_columns(table, request, dense=True)
     encoding["edge_features"] = columns
@@ -45,24 +54,27 @@ def edge_data(sources: Sources, labels: Labels | None, encoding: Encoding, reque
         must_agree.append(row_labels.y)
         if row_labels.splits is not None:
             must_agree.append(row_labels.splits.T)
+    if splits is not None:
+        must_agree.append(splits.T)
     row_data = RowData(
-        is_present=weight is not None or features is not None or row_labels is not None,
+        is_present=any(part is not None for part in (weight, features, row_labels, splits, rows.time)),
         weight=weight,
         must_agree=must_agree,
-        seconds=_seconds(table, columns),
+        seconds=_seconds(table, columns) if rows.time is None else rows.time,
+        are_events=rows.time is not None,
         to_sum=_target_to_sum(table, row_labels, weight, request),
     )
     try:
-        edges = merge(table, sources.ends, row_data, directed, request.settings)
+        edges = merge(table, rows.ends, row_data, directed, request.settings)
     except ConflictingRows:
         may_choose = request.settings.directed is None and not request.saved
-        if not (may_choose and differ_by_direction(sources.ends, row_data)):
+        if not (may_choose and differ_by_direction(rows.ends, row_data)):
             raise
         log.info(
             "%s: the two directions have different values, so the graph is directed (dataset.directed)", table.name
         )
         directed = encoding["directed"] = True
-        edges = merge(table, sources.ends, row_data, directed, request.settings)
+        edges = merge(table, rows.ends, row_data, directed, request.settings)
 
     edge_index, distinct_edge_of = edges.listed(directed)
     distinct_attr = None if features is None else np.asarray(features.x)[edges.rows]
@@ -73,15 +85,17 @@ def edge_data(sources: Sources, labels: Labels | None, encoding: Encoding, reque
             y=labels.y if edges.totals is None else edges.totals,
             pairs=edge_index[:, : len(edges.rows)],
             pair_attr=distinct_attr,
-            typed_pairs=sources.ends[:, edges.rows],
+            typed_pairs=rows.ends[:, edges.rows],
         )
     return Dataset(
-        num_nodes=sources.num_nodes,
+        num_nodes=rows.num_nodes,
         edge_index=edge_index,
         edge_weight=None if edges.weight is None else edges.weight[distinct_edge_of],
         edge_attr=None if distinct_attr is None else distinct_attr[distinct_edge_of],
         edge_unscaled=None if features is None else features.unscaled,
         edge_attr_names=None if features is None else features.names,
+        edge_time=None if rows.time is None else rows.time[edges.rows][distinct_edge_of],
+        edge_split=None if splits is None else splits.T[edges.rows][distinct_edge_of],
         directed=directed,
         labels=labels,
     )

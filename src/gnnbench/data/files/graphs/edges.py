@@ -16,13 +16,13 @@ from gnnbench.data.files.reading.layout import Layout
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.reading.table_files import open_table, read_table
 from gnnbench.data.files.request import Request
-from gnnbench.data.files.words import HEADINGS, fold
+from gnnbench.data.files.words import HEADINGS, IDS, fold
 from gnnbench.errors import UserError
 
 log = logging.getLogger(__name__)
 
 
-def open_edges(request: Request, index: NodeIndex) -> Table:
+def open_edges(request: Request, index: NodeIndex, may_be_matrix: bool = True) -> Table:
     """Return the edge list. An adjacency matrix is turned into one."""
     settings = request.settings
     for key in ("edges", "graph"):
@@ -46,7 +46,7 @@ def open_edges(request: Request, index: NodeIndex) -> Table:
         return bool(verdict)
 
     table = open_table("edges", request, has_header)
-    if settings.source is not None:
+    if settings.source is not None or not may_be_matrix:
         return table
     return from_matrix(table, index) or table
 
@@ -114,12 +114,37 @@ def read_weights(table: Table, column: int) -> np.ndarray:
 
 def read_pairs(source: object, dataset: Dataset) -> np.ndarray:
     """Return int64 [2, P]: the nodes of `dataset` that a file or frame of id pairs names, row for row."""
-    ids = np.arange(dataset.num_nodes) if dataset.node_ids is None else dataset.node_ids
-    index = NodeIndex(np.array([str(node_id) for node_id in ids], dtype=object), "the data set")
+    index, _ = _index_of(dataset, None)
     if isinstance(source, str | Path):
         table = read_table(Path(source), "pairs", lambda layout: bool(_has_header(layout, index)))
     else:
         table = frame_table(source, "pairs")
     columns = end_columns(table, index)
     log.info("%s: pairs of '%s' and '%s'", table.name, *(table.names[column] for column in columns))
-    return index.locate(table, columns).astype(np.int64)
+    if dataset.types is None or not dataset.types.has_own_ids:
+        return index.locate(table, columns).astype(np.int64)
+    relation = dataset.types.relations[dataset.types.main]
+    at_ends = [_index_of(dataset, end) for end in (relation.source, relation.target)]
+    return np.stack([nodes[own.locate(table, [k])[0]] for (own, nodes), k in zip(at_ends, columns, strict=True)])
+
+
+def read_nodes(source: Path | Sequence[object], dataset: Dataset) -> np.ndarray:
+    """Return the distinct nodes that some ids name, or the first column of a file. They are sources of links."""
+    types = dataset.types
+    index, nodes = _index_of(dataset, None if types is None else types.relations[types.main].source)
+    if isinstance(source, Path):
+        table = read_table(source, "nodes", lambda layout: layout.rows[0][0] not in index.ids and len(layout.rows) > 1)
+    else:
+        table = Table.of("nodes", {"id": [str(node_id) for node_id in source]})
+    return nodes[np.unique(index.locate(table, [table.get(*IDS) or 0]))]
+
+
+def _index_of(dataset: Dataset, node_type: int | None) -> tuple[NodeIndex, np.ndarray]:
+    """The ids of one type of node or of all, and those nodes' positions."""
+    nodes = np.arange(dataset.num_nodes)
+    origin = "the data set"
+    if node_type is not None and dataset.types is not None:
+        nodes = nodes[dataset.node_type == node_type]
+        origin = f"the nodes of the type {dataset.types.nodes[node_type]}"
+    ids = dataset.shown_ids[nodes]
+    return NodeIndex(np.array([str(node_id) for node_id in ids], dtype=object), origin), nodes

@@ -34,6 +34,8 @@ def end_columns(table: Table, index: NodeIndex, request: Request | None = None) 
         trained_on = request.saved.get("ends", [])
         if request.needs.labels_on == "edge":
             taken.update(table.match(settings.target_columns))
+        if settings.time is not None and not request.needs.series and table.has_header:
+            taken.update(table.match([str(settings.time)]))
 
     usual = _first_pair(table, [trained_on, *ENDS])
     with_names = [column for column, name in enumerate(table.names) if name]

@@ -27,6 +27,7 @@ class RowData:
     weight: np.ndarray | None  # float32 [R]
     must_agree: Sequence[np.ndarray]  # each [R, ...]: by default, the rows of one edge may not differ in these
     seconds: np.ndarray | None  # [R]: their times
+    are_events: bool  # then repeats are kept, unless the first is asked for
     to_sum: np.ndarray | None  # float32 [R, K]: a target that `repeated_edges=sum` adds up
 
     @property
@@ -73,10 +74,13 @@ def differ_by_direction(ends: np.ndarray, data: RowData) -> bool:
 def merge(table: Table, ends: np.ndarray, data: RowData, directed: bool, settings: FileSettings) -> DistinctEdges:
     """Merge the rows that repeat an edge. `ends` is int32 [2, R], with -1 in the rows to drop."""
     keys = _edge_keys(ends, directed)
+    if data.are_events and settings.repeated_edges is None:
+        rows = np.lexsort((np.asarray(data.seconds), keys))[np.count_nonzero(keys < 0) :]
+        return DistinctEdges(_pairs_of_keys(keys[rows]), rows, None if data.weight is None else data.weight[rows])
     sums_weights = settings.repeated_edges == "sum"
     needs_rows = data.is_present or sums_weights
     if needs_rows:
-        by_time = data.seconds is not None and settings.repeated_edges != "first"
+        by_time = data.seconds is not None and (data.are_events or settings.repeated_edges != "first")
         order = np.lexsort((np.asarray(data.seconds), keys)) if by_time else np.argsort(keys)
         keys = keys[order]
     else:

@@ -105,14 +105,14 @@ def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
     listing = None  # the table whose rows are the nodes, in order
     if series_nodes is not None:
         origin = f"the nodes of {settings.given['series']}"
-        index = _node_index(np.array(series_nodes, dtype=object), origin, request)
+        index = node_index(np.array(series_nodes, dtype=object), origin, request)
     elif main is not None:
         listing = main.table
         origin = f"{listing.file}, column '{main.name}'"
-        index = _node_index(ids_of_tables[0], origin, request)
+        index = node_index(ids_of_tables[0], origin, request)
         log.info("%s: the node ids are in '%s'", listing.name, main.name)
     else:
-        index = replace(_node_index(np.empty(0, object), "the edges", request), unknown="add")
+        index = replace(node_index(np.empty(0, object), "the edges", request), unknown="add")
 
     if graph_file is not None:
         edges = graph_file.edges
@@ -156,7 +156,7 @@ def open_sources(request: Request, series_nodes: list[str] | None) -> Sources:
     return Sources(node_ids, edges, ends, end_names, about_nodes, graph_of_node, graph_file, id_name)
 
 
-def _node_index(ids: np.ndarray, origin: str, request: Request) -> NodeIndex:
+def node_index(ids: np.ndarray, origin: str, request: Request) -> NodeIndex:
     settings = request.settings
     if request.needs.is_format_1:
         return NodeIndex(ids, origin, settings.unknown_nodes, UNKNOWN_NODE_ADVICE, takes_floats=False)

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gnnbench.data.file_settings import ColumnName
 from gnnbench.data.files.reading.cells import Cells, connect
 from gnnbench.data.files.reading.numbers import NumberReader, Stray
 from gnnbench.data.files.words import GAPS, first_few, fold
+from gnnbench.data.table_settings import ColumnName
 from gnnbench.errors import UserError, did_you_mean
 
 

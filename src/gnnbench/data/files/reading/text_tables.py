@@ -37,15 +37,15 @@ def read_text_table(
     names = layout.rows[0] if is_headed else [str(column) for column in range(len(layout.rows[0]))]
     as_text = ["VARCHAR"] * len(names)
 
-    def load(source: Path, types: list[str]) -> Cells:
+    def load(source: Path, types: list[str], quote: str = '"') -> Cells:
         columns = {f"c{column}": name for column, name in enumerate(types)}
         is_filled = " OR ".join(f"{column} IS NOT NULL" for column in columns)
         query = f"""FROM read_csv(
                 ?, columns = ?, delim = ?, skip = ?, header = ?, compression = ?,
-                quote = '"', escape = '"', auto_detect = false, hive_partitioning = false)
+                quote = ?, escape = ?, auto_detect = false, hive_partitioning = false)
             WHERE {"true" if keep_empty_rows else is_filled}"""
         compression = "gzip" if source.suffix.lower() == ".gz" else "none"
-        parameters = [literal(source), columns, layout.separator, layout.skip, is_headed, compression]
+        parameters = [literal(source), columns, layout.separator, layout.skip, is_headed, compression, quote, quote]
         return Cells(connect(), types, query, parameters)
 
     attempts = [as_text]
@@ -60,7 +60,12 @@ def read_text_table(
             break
     if cells is None or _needs_tidying(cells, layout):
         with _tidied(file, layout, path.name) as copy:
-            cells = load(copy, as_text)
+            try:
+                cells = load(copy, as_text)
+            except duckdb.Error as error:
+                if layout.separator != "\t" or "unterminated quote" not in str(error):
+                    raise
+                cells = load(copy, as_text, quote="")  # between tabs, a quotation mark is often just text
     return Table(str(path), cells, _without_empty_end(cells, names, is_headed), is_headed, layout.separator)
 
 

@@ -1,0 +1,9 @@
+# @package _global_
+defaults:
+  - /settings/dataset/hgb
+  - _self_
+  - override /node_split: public
+
+dataset:
+  name: acm
+metric: f1_macro
