@@ -13,13 +13,15 @@ model:
   embed: true
   head: linear
   hidden_channels: 64
-  num_layers: 3
+  num_layers: 2
+  skip: true
   norm: layer
-  input_dropout: 0.3
+  activation: identity # the layer has its own
+  input_dropout: 0.0
   dropout: 0.5
 optimizer:
   lr: 0.01
-  weight_decay: 1e-3
+  weight_decay: 0.0
 trainer:
   epochs: 150
   patience: 25

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from gnnbench.config.resolve import with_changes
 from gnnbench.config.search import ConfigSearch
 from gnnbench.data.dataset import Dataset
 from gnnbench.data.file_settings import FileSettings
-from gnnbench.data.files import read_pairs
+from gnnbench.data.files import read_nodes, read_pairs
 from gnnbench.data.files.reading.frames import is_frame
 from gnnbench.errors import UserError
 from gnnbench.jobs.attempt import DataReader
@@ -74,17 +74,20 @@ class Run:
         *,
         pairs: Any = None,
         top: int = 10,
+        only: Iterable[object] | None = None,
         examples: bool = False,
         seed: int | None = None,
         **tables: object,
     ) -> Any:
         """The table that the `predict` command writes: a frame if the data came in frames, or else NumPy arrays.
 
-        `pairs` is a frame of pairs of ids, or [2, P] node positions.
+        `pairs` is a frame of pairs of ids, or [2, P] node positions. `only` has the ids to list new links for.
         """
         trained = self.trained(data, seed, **tables)
-        positions = read_pairs(pairs, trained.given) if is_frame(pairs) else pairs
-        return self._as_given(prediction_table(trained, Request(positions, top, examples)), trained)
+        if is_frame(pairs) or (pairs is not None and trained.given.types and trained.given.node_ids is None):
+            pairs = read_pairs(pairs, trained.given)
+        nodes = None if only is None else read_nodes(list(only), trained.given)
+        return self._as_given(prediction_table(trained, Request(pairs, top, nodes, examples)), trained)
 
     @callers_state_kept()
     def embeddings(self, data: object = None, *, seed: int | None = None, **tables: object) -> Any:

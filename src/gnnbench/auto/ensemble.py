@@ -16,11 +16,13 @@ from threadpoolctl import threadpool_limits
 
 from gnnbench.auto.blend import Blend, fit_blend
 from gnnbench.auto.effort import members_for
+from gnnbench.auto.link_lists import ValidationLists, candidate_ranker
 from gnnbench.auto.member import Member, with_own_seed
 from gnnbench.auto.parallel import can_fork, run_all
 from gnnbench.auto.recipes import KINDS
 from gnnbench.config.job import JobConfig
 from gnnbench.errors import UserError
+from gnnbench.links.suggesting import Ranker
 from gnnbench.machine import cores, free_memory
 from gnnbench.methods import devices
 from gnnbench.methods.arrays import load_arrays, save_arrays
@@ -29,6 +31,7 @@ from gnnbench.models.settings import EnsembleSettings
 from gnnbench.runs.files import damaged, read_json, write_json
 from gnnbench.runs.records import MemberRecord
 from gnnbench.tables.choose import table_for
+from gnnbench.tables.links import LinkTable
 from gnnbench.tables.table import Scope
 from gnnbench.tasks.task import Task
 from gnnbench.training import ranks
@@ -64,6 +67,7 @@ class Ensemble(Method):
             self.members = members_for(self.task, self.table, self.settings.effort)
             self.table.prepare("all" if any(member.scope == "all" for member in self.members) else "portable")
             self._shared_names = set(self.table.fitted)
+            self._lists = ValidationLists(self.table) if isinstance(self.table, LinkTable) else None
             workers = self._workers()
             self._train_members(workers)
             records = self._blend_members()
@@ -74,6 +78,10 @@ class Ensemble(Method):
             return self._eval_outputs
         with _one_thread():
             return self._blend(self._method(name).predict(items) for name in self._blend.weights)
+
+    def ranker(self) -> Ranker:
+        assert isinstance(self.table, LinkTable)
+        return candidate_ranker(self, self.table)
 
     def save(self, folder: Path) -> None:
         save_arrays({name: self.table.fitted[name] for name in self._shared_names}, folder / TABLE)
@@ -121,7 +129,7 @@ class Ensemble(Method):
         left = [member for member in self.members if not (self._folder_of(member) / OUTPUTS).exists()]
         if len(left) < len(self.members):
             log.info("Seed %d goes on with %d of its %d members.", self.task.options.seed, len(left), len(self.members))
-        if workers > 1 and any(member.kind == "trees" for member in left):
+        if workers > 1 and any(member.kind.endswith("trees") for member in left):
             import lightgbm  # noqa: F401  so that the workers need not each import it
 
         for number in run_all([partial(self._train, member) for member in left], workers):
@@ -136,10 +144,13 @@ class Ensemble(Method):
         with closing(_MemberProgress(folder)) as progress, _notes_hidden():
             method = self._build(member)
             history = method.fit(folder, progress)
-        outputs = method.predict(self.task.eval_items)
+        outputs = method.eval_outputs(self.task)
+        for_blend = method.predict(self._lists.pairs) if self._lists else outputs[self.task.rows_of("val")]
         method.save(folder)
         save_arrays({name: self.table.fitted[name] for name in self.table.fitted.keys() - shared}, folder / TABLE)
-        save_arrays({"outputs": outputs, "seconds": np.array([history.seconds])}, folder / OUTPUTS)
+        save_arrays(
+            {"outputs": outputs, "for_blend": for_blend, "seconds": np.array([history.seconds])}, folder / OUTPUTS
+        )
         (folder / "checkpoint.safetensors").unlink(missing_ok=True)
 
     def _blend_members(self) -> dict[str, MemberRecord]:
@@ -148,21 +159,26 @@ class Ensemble(Method):
         records = {}
         for member in self.members:
             stored = load_arrays(self._folder_of(member) / OUTPUTS)
-            val_outputs[member.name] = stored["outputs"][task.rows_of("val")].copy()
+            val_outputs[member.name] = stored["for_blend"]
             scores = task.scores(stored["outputs"], [task.metric])
             records[member.name] = _record(scores, float(stored["seconds"][0]))
 
-        fit = partial(fit_blend, y=task.examples["val"].y, target=task.target, by_absolute_error=task.metric == "mae")
         portable = {member.name: val_outputs[member.name] for member in self.members if member.scope != "all"}
-        self.blends = {"all": fit(val_outputs), "portable": fit(portable)}
+        self.blends = {"all": self._fit_blend(val_outputs), "portable": self._fit_blend(portable)}
         weights = self._blend.weights
         by_name = {member.name: member for member in self.members}
-        self._eval_outputs = self._blend(self._outputs(by_name[name]) for name in weights)
+        width = 1 if self._lists else None  # a blend's lists of links do not follow from its members'
+        self._eval_outputs = self._blend(self._outputs(by_name[name])[:, :width] for name in weights)
         for name, weight in weights.items():
             records[name]["weight"] = weight / sum(weights.values())
         shares = sorted(((records[name]["weight"], name) for name in weights), reverse=True)
         log.info("Seed %d blends %s.", task.options.seed, ", ".join(f"{name} {share:.0%}" for share, name in shares))
         return records
+
+    def _fit_blend(self, outputs: dict[str, ndarray]) -> Blend:
+        if self._lists:
+            return self._lists.fit_blend(outputs)
+        return fit_blend(outputs, self.task.examples["val"].y, self.task.target, self.task.metric == "mae")
 
     def _outputs(self, member: Member) -> ndarray:
         return load_arrays(self._folder_of(member) / OUTPUTS)["outputs"]

@@ -1,6 +1,5 @@
 """A residual network for nodes that reads the known labels beside the features (after Shi et al. 2021)."""
 
-import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -237,9 +236,7 @@ def label_network(
 ) -> LabelMethod:
     items, y = task.examples["train"]
     step = round(1 / PROBE_SHARE)
-    scored = copy.copy(task)
-    scored.examples = task.examples | {"train": Examples(items[::step], y[::step])}
-    vars(scored).pop("eval_items", None)
+    scored = task.with_examples({"train": Examples(items[::step], y[::step])})
     config = training_config(config, epochs, lr, weight_decay, patience=patience, l2=l2)
     return LabelMethod(task, config, lambda options: LabelAdapter(scored, options, table, Shape(**shape)))
 

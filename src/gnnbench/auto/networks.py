@@ -1,6 +1,5 @@
 """Members that are one of gnnbench's own models, or a network on a table, trained in short epochs."""
 
-import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,6 +16,7 @@ from gnnbench.errors import UserError
 from gnnbench.models.settings import ModelSettings, MPNNSettings, StackSettings, STGNNSettings
 from gnnbench.networks.choose import adapter_for
 from gnnbench.tables.graphs import GraphTable
+from gnnbench.tables.nodes import NodeTable
 from gnnbench.tables.one_graph import OneGraphTable
 from gnnbench.tables.table import MOST_ROWS_FOR_SCALE, Scope, Table
 from gnnbench.tasks.features import with_default_features
@@ -25,7 +25,10 @@ from gnnbench.tree import Tree
 
 MOST_ROWS_PER_EPOCH = 50_000  # of a table
 
+SeesNodes = GraphTable | NodeTable | OneGraphTable[Task]
+
 _GIN = {"_target_": "gnnbench.models.convs.gin", "norm": None, "train_eps": False}
+_RGCN = {"_target_": "torch_geometric.nn.RGCNConv"}
 _SAGE = {"_target_": "torch_geometric.nn.SAGEConv"}
 
 # A run's folder names these by their keys, so an entry never changes.
@@ -33,6 +36,7 @@ MODELS: dict[str, tuple[type[ModelSettings], Tree]] = {
     "gin": (StackSettings, {"conv": _GIN, "norm": "batch", "jumping_knowledge": "cat", "head": "linear"}),
     "mpnn": (MPNNSettings, {"aggr": "sum", "global_state": False, "norm": "layer"}),
     "sage": (StackSettings, {"conv": _SAGE, "embed": True, "skip": True, "norm": "layer", "head": "linear"}),
+    "rgcn": (StackSettings, {"conv": _RGCN, "embed": True, "input_dropout": 0.3, "head": "linear"}),
     "stgnn": (STGNNSettings, {"conv": _SAGE, "skip": True, "head": "linear"}),
 }
 
@@ -40,7 +44,7 @@ MODELS: dict[str, tuple[type[ModelSettings], Tree]] = {
 def graph_network(
     task: Task,
     config: JobConfig,
-    table: GraphTable | OneGraphTable[Task],
+    table: SeesNodes,
     model: str,
     width: int,
     depth: int,
@@ -54,25 +58,25 @@ def graph_network(
     settings = settings_class.model_validate(
         fixed | {"hidden_channels": width, "num_layers": depth, "dropout": dropout}
     )
-    task = copy.copy(task)
-    task.data = _with_network_features(task.data, table)
+    task = task.with_graphs(partial(_with_network_features, table=table))
     task = in_short_epochs(task, items_per_epoch, table.rows_per_item)
     return MemberNetwork(task, training_config(config, **training).changed(model=settings), partial(adapter_for, task))
 
 
 def network_scope(data: Dataset) -> Scope:
     """The default features of a single graph include the ids of its nodes."""
-    return "all" if data.x is None and data.batch is None else "portable"
+    lacks_features = data.x is None or bool(data.types and data.types.featureless)
+    return "all" if lacks_features and data.batch is None else "portable"
 
 
-def _with_network_features(data: Dataset, table: GraphTable | OneGraphTable[Task]) -> Dataset:
+def _with_network_features(data: Dataset, table: SeesNodes) -> Dataset:
     """Dense features are standardised, as those of PyG objects come in any units."""
     x = data.x
     if not isinstance(x, ndarray):
         return with_default_features(data)
     seen = table.seen_nodes
     scale = table.scale("features", lambda: x[seen[:: len(seen) // MOST_ROWS_FOR_SCALE + 1]])
-    return replace(data, x=scale(x))
+    return with_default_features(replace(data, x=scale(x)))
 
 
 def short_table_network_member(name: str, task: Task, table: Table[Task], scope: Scope, work: float) -> Member:

@@ -9,6 +9,7 @@ from numpy import ndarray
 
 from gnnbench.auto.label_network import STEPS_PER_EPOCH, Shape, label_network
 from gnnbench.auto.member import Kind, Member
+from gnnbench.auto.networks import network_scope
 from gnnbench.auto.sizing import USUAL_TREES, table_network_member, trees_member
 from gnnbench.config.job import JobConfig
 from gnnbench.methods.label_propagation import LabelPropagation
@@ -22,6 +23,7 @@ from gnnbench.tasks.targets import Classes, Flags
 # Work is counted in multiplications of a dense product. One core does about 40 billion a second.
 SMALL_WORK = 6e10  # for a member with a share of 1
 USUAL_WORK = 3.5e11
+TYPED_EFFORT = 2  # metapaths make wide tables, and the signal is several hops away
 SMALL_NODES = 5000
 LARGE_NODES = 25_000  # from here on, the work grows with the square root of the nodes
 MOST_NODES_FOR_NETWORKS = 300_000  # which take the whole graph at each step
@@ -52,14 +54,18 @@ NETWORKS = {
         Shape("smooth", width=48, depth=3, reads_coordinates=True), share=0.5, most_epochs=40, l2=3e-4
     ),
 }
+RELATIONAL_SHAPE = Shape("deep", width=64, depth=3)
+MOST_RELATIONAL_STEPS = 100
 EXACT_TREES = replace(USUAL_TREES, leaves=7, column_share=0.2, random_cuts=False)
 
 
 def members(task: NodeTask, table: NodeTable, effort: float) -> list[Member]:
     scope: Scope = "all" if table.is_transductive else "portable"
     num_nodes = task.data.num_nodes
+    effort *= TYPED_EFFORT if task.data.types else 1
     work = effort * (SMALL_WORK if num_nodes < SMALL_NODES else USUAL_WORK * max(num_nodes / LARGE_NODES, 1) ** 0.5)
-    candidates = [_network(name, plan, task, scope, work, effort) for name, plan in NETWORKS.items()]
+    candidates = [_relational_network(task, work, effort)] if task.data.types else []
+    candidates += [_network(name, plan, task, scope, work, effort) for name, plan in NETWORKS.items()]
     candidates.append(trees_member("random trees", task, table, scope, work))
     candidates.append(trees_member("exact trees", task, table, scope, work / 3, EXACT_TREES))
     if scope == "all":
@@ -81,6 +87,17 @@ def _network(name: str, plan: Plan, task: NodeTask, scope: Scope, work: float, e
     shape = plan.shape if scope == "all" else replace(plan.shape, reads_labels=False, reads_coordinates=False)
     training = {"epochs": epochs, "patience": max(epochs // 2, MIN_EPOCHS), "lr": plan.lr, "l2": plan.l2}
     return Member(name, "label network", asdict(shape) | training, scope)
+
+
+def _relational_network(task: NodeTask, work: float, effort: float) -> Member | None:
+    shape = RELATIONAL_SHAPE
+    work_per_step = _work_per_epoch(task, shape) / STEPS_PER_EPOCH
+    steps = min(int(work / work_per_step), math.ceil(MOST_RELATIONAL_STEPS * effort))
+    if steps < STEPS_PER_EPOCH * MIN_EPOCHS * min(effort, 1) or task.data.num_nodes > MOST_NODES_FOR_NETWORKS:
+        return None
+    options = {"model": "rgcn", "width": shape.width, "depth": shape.depth, "dropout": shape.dropout}
+    training = {"items_per_epoch": len(task.examples["train"].y), "epochs": steps, "lr": 0.015, "l2": 1e-3}
+    return Member("relational network", "graph network", options | training, network_scope(task.data))
 
 
 def _work_per_epoch(task: NodeTask, shape: Shape) -> float:

@@ -1,7 +1,5 @@
 """Copies of a task with fewer examples, so that a member's work does not grow with the data."""
 
-import copy
-
 import numpy as np
 
 from gnnbench.auto.member import SomeTask
@@ -14,12 +12,9 @@ CURVE_SHARE = 0.1  # of an epoch's items: on so many the curves' training and te
 def sampled(task: SomeTask, train: int, val: int, test: int) -> SomeTask:
     """Return the task with at most so many items in each split."""
     rng = np.random.default_rng(task.options.seed)
-    own = copy.copy(task)
     sizes = {"train": train, "val": val, "test": test}
     streams = dict(zip(sizes, rng.spawn(len(sizes)), strict=True))
-    own.examples = {split: _drawn(task.examples[split], size, streams[split]) for split, size in sizes.items()}
-    vars(own).pop("eval_items", None)
-    return own
+    return task.with_examples({part: _drawn(task.examples[part], size, streams[part]) for part, size in sizes.items()})
 
 
 def in_short_epochs(task: SomeTask, items_per_epoch: int, rows_per_item: int = 1) -> SomeTask:

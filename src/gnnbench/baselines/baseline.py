@@ -1,6 +1,5 @@
 """What a baseline is, and the items that it is scored on."""
 
-import copy
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
@@ -45,10 +44,4 @@ def sample(count: int, most: int, weights: ndarray | None = None) -> ndarray:
 
 def with_rows(task: SomeTask, rows: dict[str, ndarray]) -> SomeTask:
     """A copy of the task that keeps only these rows of the splits that are named."""
-    smaller = copy.copy(task)
-    vars(smaller).pop("eval_items", None)
-    smaller.examples = dict(task.examples)
-    for split, kept in rows.items():
-        items, y = task.examples[split]
-        smaller.examples[split] = Examples(items[kept], y[kept])
-    return smaller
+    return task.with_examples({split: Examples(*(own[rows[split]] for own in task.examples[split])) for split in rows})

@@ -1,67 +1,62 @@
-"""The baselines for links: scores of pairs from the training graph alone, with its edges taken both ways."""
+"""The baselines for links: popularity, single scores from paths, and where pairs repeat, the memory of them."""
 
-from functools import partial
+from collections.abc import Iterator
 
 import numpy as np
 import scipy.sparse as sp
 from numpy import ndarray
 
-from gnnbench.baselines.baseline import Baseline
+from gnnbench.links import paths
+from gnnbench.links.known import Known, link_rows
+from gnnbench.links.ranking import longest_list
+from gnnbench.links.suggesting import Ranker, Suggestions, among_candidates
 from gnnbench.tasks.link import LinkTask
 
-MOST_PATHS = 2e8  # to follow for one baseline
-PATHS_AT_ONCE = 2e6
+HUB_POWER = 0.3  # three steps reach the hubs from everywhere, so their score is divided by this power of their degree
+SECONDS_PER_WALK = 2e-4
+MEMORY_SHARE = 0.03  # of the events: what happened within so many counts most
+
+TWO_STEPS = {"Adamic-Adar": paths.Mix(paths.ADAMIC_ADAR), "resource allocation": paths.Mix(paths.RESOURCE_ALLOCATION)}
+THREE_STEPS = {"three-step paths": paths.Mix(paths.THREE_STEPS, degree_power=HUB_POWER)}
 
 
-def link_baselines(task: LinkTask) -> list[Baseline]:
-    """Paths of three steps suit a graph with two sides, where the ends of a link have no neighbour in common."""
-    edges = task.data.edge_index
-    source, target = edges[:, edges[0] != edges[1]]
-    one_way = sp.csr_array((np.ones(len(source), bool), (source, target)), (task.data.num_nodes,) * 2)
-    adjacency = sp.csr_array(one_way + one_way.T, dtype=np.float32)
-    return [
-        Baseline("popularity", True, partial(_popularity, adjacency)),
-        Baseline("Adamic-Adar", True, partial(_adamic_adar, adjacency)),
-        Baseline("three-step paths", True, partial(_three_step_paths, adjacency)),
-    ]
+def link_baselines(task: LinkTask) -> Iterator[tuple[str, ndarray]]:
+    """Yield each one's name, and its outputs for the task's `eval_items`."""
+    known = task.known
+    items = task.eval_items
+    degree = known.paths.degree[items]
+
+    def outputs(scores: ndarray, ranker: Ranker) -> ndarray:
+        return task.with_lists(scores[:, None], ranker, longest_list(task.metrics))
+
+    yield "popularity", outputs(np.log1p(degree.prod(axis=1)), _by_paths(known, paths.Mix()))
+    scores = known.paths.scores(items)
+    types = known.data.types
+    has_no_common_neighbours = known.is_two_sided and types is not None and len(types.relations) == 2
+    for name, mix in (THREE_STEPS if has_no_common_neighbours else TWO_STEPS | THREE_STEPS).items():
+        own = scores[:, mix.columns[0]] / degree[:, 1].clip(min=1) ** mix.degree_power
+        yield name, outputs(own, _by_paths(known, mix))
+    if known.repeats:
+        memory = _memory(known)
+
+        def recall(pairs: ndarray) -> ndarray:
+            return memory[pairs[:, 0], pairs[:, 1]]
+
+        yield "memory", outputs(recall(items), among_candidates(recall, known, SECONDS_PER_WALK / 100))
 
 
-def _popularity(adjacency: sp.csr_array, pairs: ndarray) -> ndarray:
-    return np.log1p(_degrees(adjacency)[pairs].prod(axis=1, keepdims=True)).astype(np.float32)
+def _by_paths(known: Known, mix: paths.Mix) -> Ranker:
+    def suggest(nodes: ndarray, top: int, taken: sp.csr_array) -> Suggestions:
+        others = known.paths.best(nodes, top, mix, known.is_target, taken)
+        return Suggestions(others, np.zeros(others.shape, np.float32))
+
+    return Ranker(suggest, SECONDS_PER_WALK)
 
 
-def _adamic_adar(adjacency: sp.csr_array, pairs: ndarray) -> ndarray | None:
-    """The common neighbours, each weighing 1 / log(its degree)."""
-    degrees = _degrees(adjacency)
-    weighted = sp.csr_array(adjacency @ sp.diags_array(1 / np.log(degrees.clip(min=2))))
-    blocks = _blocks(pairs, degrees[pairs].sum(axis=1))
-    if blocks is None:
-        return None
-    scores = [(weighted[block[:, 0]] * adjacency[block[:, 1]]).sum(axis=1) for block in blocks]
-    return np.concatenate(scores, dtype=np.float32)[:, None]
-
-
-def _three_step_paths(adjacency: sp.csr_array, pairs: ndarray) -> ndarray | None:
-    """Each path weighs 1 / sqrt(the product of its two inner nodes' degrees)."""
-    degrees = _degrees(adjacency)
-    weighted = sp.csr_array(adjacency @ sp.diags_array(degrees.clip(min=1) ** -0.5))
-    two_step_paths = adjacency @ degrees
-    is_cheaper_reversed = two_step_paths[pairs[:, 1]] < two_step_paths[pairs[:, 0]]
-    pairs = np.where(is_cheaper_reversed[:, None], pairs[:, ::-1], pairs)
-    blocks = _blocks(pairs, two_step_paths[pairs[:, 0]] + degrees[pairs[:, 1]])
-    if blocks is None:
-        return None
-    scores = [((weighted[block[:, 0]] @ adjacency) * weighted[block[:, 1]]).sum(axis=1) for block in blocks]
-    return np.concatenate(scores, dtype=np.float32)[:, None]
-
-
-def _degrees(adjacency: sp.csr_array) -> ndarray:
-    return np.diff(adjacency.indptr).astype(np.float64)
-
-
-def _blocks(pairs: ndarray, paths: ndarray) -> list[ndarray] | None:
-    """The pairs in blocks that fit in memory, or None if they have too many paths in all."""
-    if paths.sum() > MOST_PATHS:
-        return None
-    block_of_pair = paths.cumsum() // PATHS_AT_ONCE
-    return np.split(pairs, np.flatnonzero(np.diff(block_of_pair)) + 1)
+def _memory(known: Known) -> sp.csr_array:
+    """How often and how lately each pair has been linked."""
+    data = known.data
+    is_link = link_rows(data)
+    times = np.zeros(data.num_edges) if data.edge_time is None else data.edge_time
+    weights = paths.recency(times[is_link], MEMORY_SHARE)
+    return sp.csr_array((weights, tuple(data.edge_index[:, is_link])), (data.num_nodes,) * 2)

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from numpy import ndarray
 from threadpoolctl import threadpool_limits
 
-from gnnbench.baselines.baseline import Baseline, SomeTask
+from gnnbench.baselines.baseline import Baseline, SomeTask, with_rows
 from gnnbench.baselines.labelled import labelled_baselines
 from gnnbench.baselines.links import link_baselines
 from gnnbench.config.job import JobConfig
@@ -37,10 +38,10 @@ class BaselineOutputs(NamedTuple):
 _cache: dict[str, list[BaselineOutputs]] = {}  # the one that was used last comes last
 
 
-def baseline_outputs(task: Task, config: JobConfig, data: Dataset, items: ndarray) -> list[BaselineOutputs]:
-    """`data` is as it was loaded, and `items` are those to be scored."""
+def baseline_outputs(task: Task, config: JobConfig, data: Dataset, rows: dict[str, ndarray]) -> list[BaselineOutputs]:
+    """`data` is as it was loaded, and `rows` are those of each split's examples that are to be scored."""
     key = _key(task, config, data)
-    found = _cache.pop(key) if key in _cache else list(_fit(task, config, data, items))
+    found = _cache.pop(key) if key in _cache else _in_periods(task, config, data, rows)
     _cache[key] = found
     while sum(own.outputs.nbytes for kept in _cache.values() for own in kept) > MOST_CACHED_BYTES:
         del _cache[next(iter(_cache))]
@@ -50,24 +51,39 @@ def baseline_outputs(task: Task, config: JobConfig, data: Dataset, items: ndarra
 def _key(task: Task, config: JobConfig, data: Dataset) -> str:
     """All that bears on the baselines. The model, its transforms and its training do not."""
     fitted = json.dumps([task.fitted.values.get(name) for name in SHARED_WITH_MODEL])
-    task_settings = config.task if config.task.is_temporal else type(task)
+    task_settings = config.task if config.task.is_temporal else (type(task), task.metrics)
     reading = config.dataset, data.plain_features
     return fingerprint(data, task.split_fingerprint, config.split, reading, task_settings, task.metric == "mae", fitted)
 
 
-def _fit(task: Task, config: JobConfig, data: Dataset, items: ndarray) -> Iterator[BaselineOutputs]:
-    if isinstance(task, LabelledTask):
-        baselines = labelled_baselines(_plain(task, config, data), config)
-    elif isinstance(task, LinkTask):
-        baselines = link_baselines(_plain(task, config, data))
-    else:
-        yield from (BaselineOutputs(name, outputs) for name, outputs in task.baselines().items())
-        return
+def _in_periods(task: Task, config: JobConfig, data: Dataset, rows: dict[str, ndarray]) -> list[BaselineOutputs]:
+    """Split by time, they get what the model gets: nothing of the test period, except for the test items."""
+    if config.task.is_temporal:
+        return [BaselineOutputs(name, outputs) for name, outputs in task.baselines().items()]
+    plain = _plain(task, config, data)
     with threadpool_limits(1):  # sums depend on the threads, and a process that has used several cannot be forked
-        for baseline in baselines:
-            outputs = _outputs_unless_failed(baseline, items)
-            if outputs is not None:
-                yield BaselineOutputs(baseline.name, outputs, baseline.uses_edges, baseline.is_constant)
+        found = {own.name: own for own in _fit(plain, config, rows)}
+        earlier = plain.before_test()
+        if earlier is plain:
+            return list(found.values())
+        in_order = []
+        for own in _fit(earlier, config, {split: rows[split] for split in ("train", "val")}):
+            if own.name in found:
+                test_outputs = found[own.name].outputs[len(own.outputs) :]
+                in_order.append(own._replace(outputs=np.concatenate([own.outputs, test_outputs])))
+        return in_order
+
+
+def _fit(task: Task, config: JobConfig, rows: dict[str, ndarray]) -> Iterator[BaselineOutputs]:
+    scored = with_rows(task, rows)
+    if isinstance(scored, LinkTask):
+        yield from (BaselineOutputs(name, outputs, uses_edges=True) for name, outputs in link_baselines(scored))
+        return
+    assert isinstance(task, LabelledTask)
+    for baseline in labelled_baselines(task, config):
+        outputs = _outputs_unless_failed(baseline, scored.eval_items)
+        if outputs is not None:
+            yield BaselineOutputs(baseline.name, outputs, baseline.uses_edges, baseline.is_constant)
 
 
 def _outputs_unless_failed(baseline: Baseline, items: ndarray) -> ndarray | None:

@@ -51,7 +51,7 @@ def _score(task: Task, config: JobConfig, data: Dataset, outputs: ndarray) -> Sc
 
     scores = {}
     baselines = []
-    found = baseline_outputs(task, config, data, sampled.eval_items)
+    found = baseline_outputs(task, config, data, rows)
     for baseline in found:
         own_task = _finished(task, sampled, baseline)
         scores[baseline.name] = own_task.scores(baseline.outputs, task.metrics)

@@ -4,6 +4,7 @@ python -m gnnbench predict RUN_DIR --out predictions.csv
 python -m gnnbench predict RUN_DIR --out new.csv dataset.nodes=new_nodes.csv dataset.edges=new_edges.csv
 """
 
+import os
 from pathlib import Path
 
 from gnnbench.cli.arguments import TRUST_HELP, new_parser, show_notes
@@ -20,6 +21,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--seed", type=int, help="use this run alone")
     parser.add_argument("--pairs", type=Path, metavar="FILE", help="links: score these pairs of ids")
     parser.add_argument("--top", type=int, default=10, metavar="K", help="links: list this many new ones for each node")
+    parser.add_argument("--nodes", metavar="IDS", help="links: only for these, as a,b,c or in a file's first column")
     parser.add_argument("--examples", action="store_true", help="links and forecasts: write what the run was scored on")
     parser.add_argument("--embeddings", type=Path, metavar="FILE", help="also write the last hidden states")
     parser.add_argument("--projector", action="store_true", help="also leave them for TensorBoard's projector")
@@ -30,7 +32,7 @@ def main(arguments: list[str]) -> None:
 
     with importing():
         from gnnbench import api
-        from gnnbench.data.files import read_pairs
+        from gnnbench.data.files import read_nodes, read_pairs
         from gnnbench.predict.embeddings import embeddings, write_projector
         from gnnbench.predict.request import Request
         from gnnbench.predict.table import table_and_score
@@ -39,10 +41,13 @@ def main(arguments: list[str]) -> None:
     trained = api.load(job.path, *args.overrides, trust=args.trust).trained(seed=args.seed)
     for out in filter(None, (args.out, args.embeddings)):
         check_name(out)
-    check_outputs([args.out, args.embeddings], find_jobs(args.folder), [trained.config.as_tree()], [args.pairs])
+    node_file = Path(args.nodes) if args.nodes and os.path.isfile(args.nodes) else None  # noqa: PTH113  it may be too long
+    inputs = [args.pairs, node_file]
+    check_outputs([args.out, args.embeddings], find_jobs(args.folder), [trained.config.as_tree()], inputs)
     states = embeddings(trained) if args.embeddings else None
     pairs = read_pairs(args.pairs, trained.given) if args.pairs else None
-    columns, score = table_and_score(trained, Request(pairs, args.top, args.examples))
+    nodes = read_nodes(node_file or args.nodes.split(","), trained.given) if args.nodes else None
+    columns, score = table_and_score(trained, Request(pairs, args.top, nodes, args.examples))
     write_table(columns, args.out)
     print(f"Wrote {len(columns['id']):,} rows to {args.out}")
     if score:

@@ -14,7 +14,10 @@ from gnnbench.tasks.settings import TASKS
 
 AUTO = "model=auto"
 AUTO_KEYS = tuple(f"model.{name}" for name in EnsembleSettings.model_fields)
-NETWORK_OPTIONS_OF_TASKS = ("channels", "consistency", "dropout", "head", "pool", "stages", "pairwise", "hidden_share", "self_pairs")
+NETWORK_OPTIONS_OF_TASKS = (
+    *("channels", "consistency", "dropout", "head", "pool", "stages"),
+    *("pairwise", "hidden_share", "self_pairs"),
+)
 
 
 class DefaultModel(NamedTuple):

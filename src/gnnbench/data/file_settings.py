@@ -14,7 +14,6 @@ FILE_KEYS: tuple[FileKey, ...] = get_args(FileKey)
 IN_MEMORY = "<in memory>"  # stands in a config for the path of a frame or graph that came from Python
 
 
-
 class FileSettings(DataSettings):
     """Your own files: see docs/own-data.md. In a table with no header, columns are 0, 1, ... and -1 is the last."""
 

@@ -76,7 +76,9 @@ def with_sides(data: Dataset, is_target: ndarray, names: Sequence[str]) -> Datas
     """Give two types to the nodes of a graph whose edges all lead to those that `is_target` [N] marks."""
     relations = (Relation("to", 0, 1, reverse=1), Relation(f"{REVERSE_PREFIX}to", 1, 0, reverse=0, is_mirror=True))
     types = Types(tuple(names), relations, featureless=(0, 1) if data.x is None else (), has_own_ids=False)
-    data = replace(data, types=types, node_type=is_target.astype(np.int64), edge_type=np.zeros(data.num_edges, np.int64))
+    data = replace(
+        data, types=types, node_type=is_target.astype(np.int64), edge_type=np.zeros(data.num_edges, np.int64)
+    )
     return _with_ways_back(data)
 
 

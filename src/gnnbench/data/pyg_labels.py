@@ -21,7 +21,9 @@ def labels_of(source: Data, data: Dataset) -> Labels | None:
     if "edge_label_index" in source and "edge_label" in source:
         labels = replace(read_labels(source.edge_label, "edge"), pairs=source.edge_label_index.numpy())
     elif "edge_label" in source:
-        labels = replace(read_labels(source.edge_label, "edge"), pairs=source.edge_index.numpy(), pair_attr=data.edge_attr)
+        labels = replace(
+            read_labels(source.edge_label, "edge"), pairs=source.edge_index.numpy(), pair_attr=data.edge_attr
+        )
     elif source.y is not None:
         labels = read_labels(source.y, _level(len(source.y), data))
     else:

@@ -17,6 +17,9 @@ class FlippedGraph(Graph):
         self._columns = np.array(graph.data.eigenvector_columns)
         self._signs = 2 * torch.randint(2, (graph.data.num_graphs, len(self._columns))).float() - 1
 
+    def with_edges(self, kept: np.ndarray) -> Graph:
+        return FlippedGraph(self._unflipped.with_edges(kept))
+
     def features(self, nodes: np.ndarray | None, sparse: bool) -> Matrix:
         x = self._unflipped.features(nodes, sparse)
         signs = self._signs  # [rows, k], or [1, k] for a single graph

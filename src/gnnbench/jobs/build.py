@@ -18,6 +18,7 @@ from gnnbench.jobs.own_metric import own_metric
 from gnnbench.jobs.own_split import own_split
 from gnnbench.methods.method import Method
 from gnnbench.methods.network import NetworkMethod
+from gnnbench.models.settings import EnsembleSettings
 from gnnbench.tasks.features import Fitted
 from gnnbench.tasks.options import TaskOptions
 from gnnbench.tasks.task import Task
@@ -83,6 +84,7 @@ def task(config: JobConfig, data: Dataset, seed: int, fitted: Fitted | None = No
         needs_features=config.model.reads_features,
         own_data=config.own_data,
         adapt_target=config.adapt_target,
+        fits_thresholds=config.adapt_target and (config.own_data or isinstance(config.model, EnsembleSettings)),
         first_seed=config.seed,
         has_own_loss=bool(config.loss.target_name or config.extra_loss.target_name),
         log_metrics=[metric_key(name) for name in config.log_metrics],

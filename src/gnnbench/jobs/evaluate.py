@@ -18,10 +18,10 @@ SECONDS_FOR_CURVE = 3.0
 
 def outputs_for(task: Task, method: Method, load_on: Callable[[Task], Method]) -> ndarray:
     """`method` is on `task.before_test()`. If that is another task, the method is loaded again for the test items."""
-    outputs = method.eval_outputs()
+    outputs = method.eval_outputs(method.task)
     if method.task is task:
         return outputs
-    return np.concatenate([outputs, load_on(task).eval_outputs()[task.rows_of("test")]])
+    return np.concatenate([outputs, load_on(task).eval_outputs(task)[task.rows_of("test")]])
 
 
 def fit_chances(task: Task, method: Method, outputs: ndarray) -> None:

@@ -177,7 +177,11 @@ def insert(best: ndarray, merits: ndarray, found: int, other: int, merit: float)
 def _scratch(graph: Graph) -> tuple[ndarray, ndarray, ndarray]:
     """Each node's row or -1, each row's node, and the rows of scores."""
     num_nodes = len(graph[0]) - 1
-    return np.full(num_nodes, -1, np.int32), np.empty(num_nodes, np.int64), np.empty((num_nodes, NUM_SCORES), np.float32)
+    return (
+        np.full(num_nodes, -1, np.int32),
+        np.empty(num_nodes, np.int64),
+        np.empty((num_nodes, NUM_SCORES), np.float32),
+    )
 
 
 @jit(inline="always")

@@ -21,6 +21,7 @@ NUM_COLUMNS = 5
 MOST_NODES = 10_000  # whose lists are made for one split
 FEWEST_NODES = 50
 SECONDS = 10.0  # for those, by the ranker's own guess
+SECONDS_FOR_CURVES = {"val": 0.016, "test": 0.004}  # in each epoch
 
 
 def longest_list(metrics: Iterable[str]) -> int:
@@ -28,7 +29,7 @@ def longest_list(metrics: Iterable[str]) -> int:
     return max((int(match[2]) for match in map(METRIC.fullmatch, metrics) if match), default=0)
 
 
-def sample_of_nodes(held_out: sp.csr_array, ranker: Ranker, seconds: float = SECONDS) -> ndarray:
+def sample_of_nodes(held_out: sp.csr_array, ranker: Ranker, seconds: float) -> ndarray:
     """The nodes with a held-out link, or as many as the time allows. A smaller sample is part of a larger one."""
     nodes = np.flatnonzero(np.diff(held_out.indptr))
     return np.sort(np.random.default_rng(0).permutation(nodes)[: affordable_nodes(ranker, seconds)])

@@ -72,12 +72,12 @@ class Method(ABC):
         """The last hidden state of each node or graph. The method is of no further use afterwards."""
         raise UserError(f"model={self.config.names.model} has no hidden states, so it has no embeddings.")
 
-    def eval_outputs(self) -> ndarray:
-        """The outputs for the task's `eval_items`, with all that its metrics read."""
-        outputs = self.predict(self.task.eval_items)
-        if not isinstance(self.task, LinkTask):
+    def eval_outputs(self, task: Task) -> ndarray:
+        """The outputs for a task's `eval_items`, with all that its metrics read. It has this method's data."""
+        outputs = self.predict(task.eval_items)
+        if not isinstance(task, LinkTask):
             return outputs
-        return self.task.with_lists(outputs, self.ranker(), longest_list(self.task.metrics))
+        return task.with_lists(outputs, self.ranker(), longest_list(task.metrics))
 
     def ranker(self) -> Ranker:
         """For links. A method may have a way to rank all the pairs, and not only candidates."""

@@ -154,7 +154,7 @@ class NetworkMethod(Method):
         is_one_batch = loader.batch_size is None and self.adapter.trains_on_whole_graph
         if loader.fanout:
             preflight.check_looks_only_at_neighbours(self.build_network().encoder, self.adapter.graph)
-        elif is_one_batch and self._layer_size > MIN_SIZE_TO_CHECK_MEMORY:
+        elif is_one_batch and self.task.data.x is not None and self._layer_size > MIN_SIZE_TO_CHECK_MEMORY:
             preflight.check_fits(self.build_network().encoder, self.adapter)
 
     def _threads(self) -> int:

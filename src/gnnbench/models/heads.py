@@ -6,7 +6,7 @@ from torch_geometric.utils import coalesce, scatter
 
 from gnnbench.graph.sparse import Sparse
 from gnnbench.graph.view import View
-from gnnbench.models.layers import Accelerable, Activation, mlp
+from gnnbench.models.layers import Accelerable, Activation, BatchNorm, mlp
 
 
 def _product_of_ends(states: Tensor, pairs: Tensor) -> Tensor:
@@ -69,6 +69,7 @@ class CommonNeighbourHead(Accelerable, nn.Module):
 
     def __init__(self, channels: int, dropout: float, directed: bool) -> None:
         super().__init__()
+        self.norm = BatchNorm(channels, affine=False)  # a product of small states would be lost beside the biases
         self.of_ends = nn.Linear(channels, channels)
         self.of_common = nn.Linear(channels, channels, bias=False)
         self.as_source = nn.Linear(channels, channels) if directed else None
@@ -79,6 +80,7 @@ class CommonNeighbourHead(Accelerable, nn.Module):
 
     def forward(self, states: Tensor, pairs: Tensor, common: Sparse) -> Tensor:
         """`common` [P, N] marks each pair's common neighbours."""
+        states = self.norm(states)
         first, second = states.index_select(0, pairs[:, 0]), states.index_select(0, pairs[:, 1])
         product = second * (first if self.as_source is None else self.as_source(first))
         return self.out(self.of_ends(product) + self.of_common(common @ states))

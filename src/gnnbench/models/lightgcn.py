@@ -13,7 +13,7 @@ from gnnbench.models.encoder import Encoder
 from gnnbench.models.settings import LightGCNSettings
 from gnnbench.transforms.ids import own_ids
 
-INITIAL_STD = 0.1
+INITIAL_STD = 0.01
 
 
 class LightGCN(Encoder):

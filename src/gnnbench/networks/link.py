@@ -22,7 +22,6 @@ from gnnbench.networks.pairs import PairAdapter, PairNetwork
 from gnnbench.tasks.link import LinkTask
 
 SECONDS_FOR_ALL_PAIRS = 100  # by the guesses below; with more, only candidates are ranked
-SECONDS_PER_EPOCH = 0.02  # for the lists behind each of the curves
 PAIRS_PER_CALL = 2**16  # of a head that keeps a state for each
 
 
@@ -72,7 +71,7 @@ class LinkAdapter(PairAdapter[LinkTask]):
         """The curves of `recall@K` and `ndcg@K` are for a fixed sample of the nodes."""
         scores = super().for_scores(network, outputs)
         top = ranking.longest_list(self.task.logged_metrics)
-        return self.task.with_lists(scores, self.ranker(network), top, SECONDS_PER_EPOCH) if top else scores
+        return self.task.with_lists(scores, self.ranker(network), top, for_curves=True) if top else scores
 
     @torch.no_grad()
     def ranker(self, network: Network) -> Ranker:

@@ -10,7 +10,9 @@ from gnnbench.predict.trained import Columns, Trained
 
 def embeddings(trained: Trained) -> Columns:
     states = _states(trained)
-    return {"id": _ids(trained)} | {f"e{k}": column for k, column in enumerate(states.T)}
+    data = trained.given
+    types = {} if data.types is None else {"type": np.array(data.types.nodes)[data.node_type]}
+    return {"id": _ids(trained), **types} | {f"e{k}": column for k, column in enumerate(states.T)}
 
 
 def write_projector(trained: Trained, folder: Path) -> None:

@@ -70,7 +70,7 @@ def label_columns(trained: Trained, predictions: MeanPredictions) -> Columns:
     columns["split"] = _split_names(predictions.roles)
     if trained.new and trained.new.items is not None:
         columns["new"] = trained.new.items == NEW
-    return columns
+    return {name: column[trained.rows_to_predict] for name, column in columns.items()}
 
 
 def _split_names(roles: list[ndarray]) -> ndarray:

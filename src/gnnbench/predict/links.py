@@ -1,30 +1,42 @@
 """Scores for given pairs of nodes, and each node's most likely new links."""
 
+from functools import partial
+
 import numpy as np
-import scipy.sparse as sp
-import torch
 from numpy import ndarray
 from numpy.typing import ArrayLike
+from scipy.special import expit
 
 from gnnbench.errors import UserError
+from gnnbench.jobs.evaluate import outputs_for
+from gnnbench.links.chances import chances
+from gnnbench.links.known import Known
+from gnnbench.links.suggesting import NONE, as_pairs
+from gnnbench.methods.method import Method
 from gnnbench.predict.request import Request
-from gnnbench.predict.trained import Columns, Trained, decoded
+from gnnbench.predict.trained import Columns, Trained
 from gnnbench.sizes import check_memory
+from gnnbench.tasks.link import LinkTask
+from gnnbench.tasks.task import Task
 from gnnbench.transforms.ids import NEW, training_nodes
 
-PAIRS_AT_ONCE = 2**19
-MIN_NODES_AT_ONCE = 16
 BYTES_PER_LINK = 100  # at the peak of scoring, sorting and writing
 
 
 def link_table(trained: Trained, request: Request) -> Columns:
-    if request.pairs is not None:
-        # On the graph that training saw, so that a held-out link gets the score that it was judged by.
-        pairs = trained.node_of_row[_checked_pairs(request.pairs, trained.data.num_nodes)]
-        return _scored(trained, pairs, hold_out=True)
     if request.examples:
         return _examples(trained)
-    return _new_links(trained, min(request.top, trained.data.num_nodes))
+    if request.pairs is not None:
+        return _given_pairs(trained, trained.node_of_row[_checked_pairs(request.pairs, trained.data.num_nodes)])
+    methods = list(trained.methods(hold_out=False))
+    known = _known(methods[0])
+    nodes = trained.node_of_row if request.nodes is None else trained.node_of_row[request.nodes]
+    return _new_links(trained, methods, nodes[known.is_source[nodes]], min(request.top, len(known.targets)))
+
+
+def _known(method: Method) -> Known:
+    assert isinstance(method.task, LinkTask)
+    return method.task.known
 
 
 def _checked_pairs(given: ArrayLike, num_nodes: int) -> ndarray:
@@ -36,66 +48,74 @@ def _checked_pairs(given: ArrayLike, num_nodes: int) -> ndarray:
     return np.ascontiguousarray(pairs.T)
 
 
-def _scored(trained: Trained, pairs: ndarray, hold_out: bool) -> Columns:
+def _given_pairs(trained: Trained, given: ndarray) -> Columns:
+    """A link that is known is scored on the graph that training saw, so a held-out one gets an honest score."""
+    methods = list(trained.methods(hold_out=False))
+    known = _known(methods[0])
+    pairs = np.where(known.is_source[given[:, :1]], given, given[:, ::-1])
+    is_possible = known.is_source[pairs[:, 0]] & known.is_target[pairs[:, 1]]
+    on_training_graph = known.taken[pairs[:, 0], pairs[:, 1]] | (trained.config.format == 1)
     probability = np.zeros(len(pairs))
-    for method in trained.methods(hold_out):
-        probability += decoded(method, pairs)[:, 0]
-    probability /= len(trained.seeds)
-    return _rows(trained, pairs, probability)
+    if (rows := is_possible & ~on_training_graph).any():
+        probability[rows] = _mean_chances(methods, pairs[rows])
+    if (rows := is_possible & on_training_graph).any():
+        probability[rows] = _mean_chances(list(trained.methods()), pairs[rows])
+    return _rows(trained, methods[0].task, given, probability)
 
 
-def _rows(trained: Trained, pairs: ndarray, probability: ndarray) -> Columns:
-    columns = trained.pair_ids(pairs) | {"prediction": (probability > 0.5).astype(np.int8), "probability": probability}
-    if trained.new and trained.new.nodes is not None:
-        is_new_node = training_nodes(trained.data).positions == NEW
-        columns["new"] = is_new_node[pairs].any(axis=1)
+def _new_links(trained: Trained, methods: list[Method], nodes: ndarray, top: int) -> Columns:
+    """With several runs, the best of all their suggestions by the mean probability."""
+    check_memory(
+        f"Listing {top:,} new links for each of {len(nodes):,} nodes",
+        len(nodes) * top * len(methods) * BYTES_PER_LINK,
+        "Use a smaller --top, fewer --nodes, or give candidates with --pairs.",
+    )
+    lists = [method.ranker().suggest(nodes, top, _known(method).taken) for method in methods]
+    if len(methods) == 1:
+        [(others, scores)] = lists
+        probability = _chances(methods[0].task, scores[others != NONE])
+    else:
+        others = np.sort(np.hstack([own.others for own in lists]), axis=1)
+        others[:, 1:][others[:, 1:] == others[:, :-1]] = NONE
+        mean = np.full(others.shape, -1.0)
+        mean[others != NONE] = _mean_chances(methods, as_pairs(nodes, others))
+        best = np.argsort(-mean, axis=1, kind="stable")[:, :top]
+        others = np.take_along_axis(others, best, axis=1)
+        probability = np.take_along_axis(mean, best, axis=1)[others != NONE]
+    pairs = as_pairs(nodes, others)
+    columns = _rows(trained, methods[0].task, pairs, probability)
+    known = _known(methods[0])
+    if known.repeats:
+        columns["linked_before"] = known.linked[pairs[:, 0], pairs[:, 1]]
     return columns
 
 
 def _examples(trained: Trained) -> Columns:
     """The links and non-links behind the first run's scores."""
-    method = next(trained.methods())
-    task = method.task
-    return _rows(trained, task.eval_items, decoded(method, task.eval_items)[:, 0]) | {
+    load_on = partial(trained.load, trained.seeds[0])
+    task = trained.task(trained.seeds[0])
+    outputs = outputs_for(task, load_on(task.before_test()), load_on)
+    return _rows(trained, task, task.eval_items, _chances(task, outputs[:, 0])) | {
         "label": np.concatenate([examples.y[:, 0] for examples in task.examples.values()]).astype(np.int8),
         "split": np.repeat(list(task.examples), [len(examples.y) for examples in task.examples.values()]),
     }
 
 
-def _new_links(trained: Trained, top: int) -> Columns:
-    """From all the known links, held-out ones too."""
-    num_nodes = trained.data.num_nodes
-    check_memory(
-        f"Listing {top:,} new links for each of {num_nodes:,} nodes",
-        num_nodes * top * BYTES_PER_LINK,
-        "Use a smaller --top, or give candidates with --pairs.",
-    )
-    pairs = _best_new_pairs(trained, top)
-    columns = _scored(trained, pairs, hold_out=False)
-    row_of_node = np.argsort(trained.node_of_row)
-    order = np.lexsort((-columns["probability"], row_of_node[pairs[:, 0]]))
-    return {name: column[order] for name, column in columns.items()}
+def _mean_chances(methods: list[Method], pairs: ndarray) -> ndarray:
+    return np.mean([_chances(method.task, method.predict(pairs)[:, 0]) for method in methods], axis=0)
 
 
-def _best_new_pairs(trained: Trained, top: int) -> ndarray:
-    """[P, 2]: each node with the `top` others that score highest and are not yet linked to it."""
-    num_nodes = trained.data.num_nodes
-    scorers = [method.link_scorer() for method in trained.methods(hold_out=False)]
-    edge_index = trained.data.edge_index
-    linked = sp.csr_array((np.ones(edge_index.shape[1], bool), tuple(edge_index)), (num_nodes, num_nodes))
-    not_new = linked + sp.eye_array(num_nodes, dtype=bool)
+def _chances(task: Task, scores: ndarray) -> ndarray:
+    """In double precision, so that they keep the order of the scores. A run of format 1 has no curve."""
+    curve = task.fitted.values.get("chances")
+    return expit(scores.astype(np.float64)) if curve is None else chances(scores.astype(np.float64), curve)
 
-    # Allocated once: small results kept from each block would pin its freed scores in the heap, N x N in all.
-    others = np.empty((num_nodes, top), np.int64)
-    is_new = np.empty((num_nodes, top), bool)
-    step = max(PAIRS_AT_ONCE // num_nodes, MIN_NODES_AT_ONCE)
-    for start in range(0, num_nodes, step):
-        nodes = np.arange(start, min(start + step, num_nodes))
-        scores = np.zeros((len(nodes), num_nodes), np.float32)
-        for scorer in scorers:
-            scores += scorer(nodes)
-        scores[not_new[nodes].nonzero()] = -np.inf
-        best = torch.from_numpy(scores).topk(top)  # several times faster than NumPy's partition
-        others[nodes] = best.indices.numpy()
-        is_new[nodes] = best.values.isfinite().numpy()
-    return np.stack([np.arange(num_nodes).repeat(is_new.sum(axis=1)), others[is_new]], axis=1)
+
+def _rows(trained: Trained, task: Task, pairs: ndarray, probability: ndarray) -> Columns:
+    threshold = task.fitted.values.get("chances", {}).get("base_rate", 0.5)
+    prediction = (probability > threshold).astype(np.int8)
+    columns = trained.pair_ids(pairs) | {"prediction": prediction, "probability": probability}
+    if trained.new and trained.new.nodes is not None:
+        is_new_node = training_nodes(trained.data).positions == NEW
+        columns["new"] = is_new_node[pairs].any(axis=1)
+    return columns

@@ -46,6 +46,8 @@ def _check(trained: Trained, request: Request) -> None:
     if request.pairs is not None and make_table is not link_table:
         task = trained.config.names.task
         raise UserError(f"Only a model of task=link scores given pairs, and this one is of task={task}.")
+    if request.nodes is not None and (make_table is not link_table or request.pairs is not None or request.examples):
+        raise UserError("--nodes limits the new links that a model of task=link lists, so it goes with --top alone.")
     if request.top < 1:
         raise UserError("top must be at least 1.")
     if request.examples and trained.is_new_data:

@@ -19,6 +19,7 @@ from gnnbench.predict.new_data import NewData
 from gnnbench.runs.files import read_json
 from gnnbench.runs.folder import JobFolder
 from gnnbench.tasks.features import Fitted
+from gnnbench.tasks.link import with_relation
 from gnnbench.tasks.ranges import stored_ranges
 from gnnbench.tasks.task import Task
 from gnnbench.tree import Tree
@@ -58,6 +59,7 @@ class Trained:
             log.warning("Your code has changed since this model was trained, so its predictions may have too.")
 
         data = data or build.dataset(config, self._encoding(), frames)
+        data = with_relation(data, getattr(config.task, "relation", None))
         if self._is_training_data(data):
             self.given = data
             self.data = data
@@ -77,9 +79,10 @@ class Trained:
     def methods(self, hold_out: bool = True) -> Iterator[Method]:
         """One for each run, with its task. Without `hold_out`, or on new data, the task has no splits."""
         for seed in self.seeds:
-            fitted = Fitted(self._fitted[seed])
-            task = build.task(self.config, self.data, seed, fitted, hold_out and not self.is_new_data)
-            yield self.load(seed, task)
+            yield self.load(seed, self.task(seed, hold_out))
+
+    def task(self, seed: int, hold_out: bool = True) -> Task:
+        return build.task(self.config, self.data, seed, Fitted(self._fitted[seed]), hold_out and not self.is_new_data)
 
     def load(self, seed: int, task: Task) -> Method:
         return build.loaded_method(self.config, self.job.run(seed).path, task)
@@ -88,6 +91,14 @@ class Trained:
     def node_ids(self) -> ndarray:
         """Those of `data`."""
         return self.data.shown_ids
+
+    @property
+    def rows_to_predict(self) -> ndarray | slice:
+        """Those of the labels' items. Of a typed graph's nodes, only the type that has labels."""
+        types = self.given.types
+        if self.config.task.labels_on != "node" or types is None or types.labelled is None:
+            return slice(None)
+        return np.flatnonzero(self.given.node_type == types.labelled)
 
     def pair_ids(self, pairs: ndarray) -> Columns:
         return {"id": self.node_ids[pairs[:, 0]], "other_id": self.node_ids[pairs[:, 1]]}

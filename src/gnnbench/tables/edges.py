@@ -16,6 +16,8 @@ from gnnbench.transforms.ids import positions_now
 
 class EdgeTable(OneGraphTable[EdgeTask]):
     def rows(self, items: ndarray, scope: Scope, training: bool = False) -> ndarray:
+        if training and self.task.train_data is not self.task.data:
+            return self._of_past.rows(items, scope)
         pairs = self.task.pairs[items]
         own = self.columns.own[pairs]  # [items, 2, F]
         groups = [self._edge_features[items], np.abs(own[:, 0] - own[:, 1]), _similarity(own)]
@@ -36,7 +38,7 @@ class EdgeTable(OneGraphTable[EdgeTask]):
         """
         first = ends[:, 0]
         second = ends[:, 1]
-        if self.task.data.directed:
+        if self.task.data.has_ordered_pairs:
             return [first, second]
         by_value = [np.minimum(first, second), np.maximum(first, second)]
         if scope == "own":  # which may not read degrees
@@ -44,6 +46,12 @@ class EdgeTable(OneGraphTable[EdgeTask]):
         degrees = self.columns.neighbours.degree[pairs]
         cases = [degrees[:, :1] < degrees[:, 1:], degrees[:, :1] > degrees[:, 1:]]
         return [np.select(cases, [first, second], by_value[0]), np.select(cases, [second, first], by_value[1])]
+
+    @cached_property
+    def _of_past(self) -> "EdgeTable":
+        past = self.task.with_examples({})
+        past.data = self.task.train_data
+        return EdgeTable(past, self.fitted)
 
     @cached_property
     def _edge_features(self) -> ndarray:
@@ -65,7 +73,8 @@ class EdgeTable(OneGraphTable[EdgeTask]):
         folds = self.get_or_fit("labels.folds", lambda: folds_of_pairs(pairs, task.data.num_nodes, task.options.seed))
         pairs = positions_now(task.data)[pairs]
         is_here = (pairs >= 0).all(axis=1)
-        return EdgeLabels(pairs[is_here], values[is_here], folds[is_here], task.data.num_nodes, task.data.directed)
+        ordered = task.data.has_ordered_pairs
+        return EdgeLabels(pairs[is_here], values[is_here], folds[is_here], task.data.num_nodes, ordered)
 
 
 def _similarity(ends: ndarray) -> ndarray:

@@ -1,6 +1,6 @@
 """The training labels as inputs. They are dealt into folds, and a node never gets those of its own fold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,8 @@ MOST_LABEL_COLUMNS = 48  # more are projected onto this many
 PROPAGATION_STEPS = 10
 PROPAGATION_ALPHA = 0.8
 PRIOR_WEIGHT = 0.1  # in neighbours: a node with no labelled ones gets the mean of all the labels
+
+Spread = Callable[[ndarray], Iterator[ndarray]]
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,21 @@ def label_values(target: Target, y: ndarray) -> ndarray:
     return np.where(np.isnan(values), means, values).astype(np.float32) @ codes
 
 
-def neighbours_labels(known: KnownLabels, neighbours: Neighbours) -> ndarray:
+def neighbours_labels(known: KnownLabels, neighbours: Neighbours, spread_by: Spread | None = None) -> ndarray:
     """Return [N, F]: the mean label one and two hops away, and over a longer walk, each with the share that is known.
 
     A labelled node gets these from the other folds. Any other gets the mean over the folds, which is on the same scale.
+    `spread_by` gives other ways than those to average what `KnownLabels.shown` gives.
     """
     num_nodes = len(neighbours.degree)
     totals = None
     own_rows = None
     for fold in range(NUM_FOLDS):
         is_hidden = known.folds == fold
-        spread = np.stack(list(_spread(known.shown(num_nodes, ~is_hidden), neighbours)), axis=1)  # [N, ways, C + 1]
+        shown = known.shown(num_nodes, ~is_hidden)
+        spread = np.stack(
+            list(spread_by(shown) if spread_by else _spread(shown, neighbours)), axis=1
+        )  # [N, ways, C + 1]
         totals = spread if totals is None else totals + spread
         own_rows = np.empty((len(known.nodes), *spread.shape[1:]), np.float32) if own_rows is None else own_rows
         own_rows[is_hidden] = spread[known.nodes[is_hidden]]

@@ -23,6 +23,9 @@ class Neighbours:
         source, target = data.edge_index
         self._is_loop = source == target
         weights = np.ones(data.num_edges, np.float32) if data.edge_weight is None else data.edge_weight
+        if data.types is not None and data.edge_type is not None:  # each relation into a node weighs the same
+            _, group = np.unique(data.edge_type * data.num_nodes + target, return_inverse=True)
+            weights = (weights / np.bincount(group, weights)[group].clip(min=1e-12)).astype(np.float32)
         self.incoming = sp.csr_array((weights * ~self._is_loop, (target, source)), (data.num_nodes,) * 2)
         self.incoming.eliminate_zeros()
         self.both_ways = sp.csr_array(self.incoming + self.incoming.T) if data.directed else self.incoming

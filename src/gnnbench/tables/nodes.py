@@ -17,6 +17,11 @@ MOST_COLUMNS_FOR_EXTREMES = 16
 MIN_KNOWN_SHARE = 0.5  # of the nodes in other data, for the labels and coordinates of training to be of use
 
 
+def has_training_nodes(data: Dataset) -> bool:
+    is_here = positions_now(data) >= 0
+    return bool(is_here.sum() >= MIN_KNOWN_SHARE * max(data.num_nodes - data.num_virtual, len(is_here)))
+
+
 class NodeColumns:
     """The columns of one graph's nodes that need no labels, in groups, each computed when it is first asked for."""
 
@@ -71,6 +76,8 @@ class NodeColumns:
 
 
 class NodeTable(Table[NodeTask]):
+    columns_class = NodeColumns
+
     def rows(self, items: ndarray, scope: Scope, training: bool = False) -> ndarray:
         groups = (self.training_columns if training else self.columns).groups(scope)
         if scope == "all":
@@ -80,13 +87,17 @@ class NodeTable(Table[NodeTask]):
     @cached_property
     def training_columns(self) -> NodeColumns:
         data = self.task.train_data
-        return NodeColumns(data, self, self.task.seen_nodes)
+        return self.columns_class(data, self, self.task.seen_nodes)
 
     @cached_property
     def columns(self) -> NodeColumns:
         if self.task.train_data is self.task.data:
             return self.training_columns
-        return NodeColumns(self.task.data, self, self.task.seen_nodes)
+        return self.columns_class(self.task.data, self, self.task.seen_nodes)
+
+    @property
+    def seen_nodes(self) -> ndarray:
+        return self.task.seen_nodes
 
     @property
     def is_transductive(self) -> bool:
@@ -95,9 +106,7 @@ class NodeTable(Table[NodeTask]):
 
     @property
     def knows_nodes(self) -> bool:
-        data = self.task.data
-        known = positions_now(data) >= 0
-        return known.sum() >= MIN_KNOWN_SHARE * max(data.num_nodes - data.num_virtual, len(known))
+        return has_training_nodes(self.task.data)
 
     @cached_property
     def known_labels(self) -> KnownLabels:

@@ -1,13 +1,12 @@
-"""What the tables of edges and of forecasts share: one graph, all of whose nodes training sees."""
+"""What the tables of edges and of forecasts share: the columns of one graph's nodes."""
 
 from functools import cached_property
 
 import numpy as np
 from numpy import ndarray
 
-from gnnbench.tables.nodes import MIN_KNOWN_SHARE, NodeColumns
+from gnnbench.tables.nodes import NodeColumns, has_training_nodes
 from gnnbench.tables.table import SomeTask, Table
-from gnnbench.transforms.ids import positions_now
 
 
 class OneGraphTable(Table[SomeTask]):
@@ -17,9 +16,10 @@ class OneGraphTable(Table[SomeTask]):
 
     @cached_property
     def seen_nodes(self) -> ndarray:
+        if self.task.nodes_of_past is not None:
+            return np.flatnonzero(self.task.nodes_of_past)
         return np.arange(self.task.data.num_nodes - self.task.data.num_virtual)
 
     @cached_property
     def knows_nodes(self) -> bool:
-        is_here = positions_now(self.task.data) >= 0
-        return bool(is_here.sum() >= MIN_KNOWN_SHARE * max(len(self.seen_nodes), len(is_here)))
+        return has_training_nodes(self.task.data)

@@ -34,6 +34,8 @@ def finished_target(task: Task, val_outputs: ndarray) -> Target:
     if isinstance(target, ScaledValues) and task.metric == "mae" and not task.options.has_own_loss:
         return replace(target, calibration=calibration.for_values(target, val_outputs, y, train_y))
     if not task.adaptation.get("has_rare_class"):
+        if type(target) is Flags and task.metric == "f1_macro" and task.options.fits_thresholds:
+            target.thresholds = thresholds.for_f1(target.decode(val_outputs), y)
         return target
 
     if isinstance(target, Classes):

@@ -101,13 +101,14 @@ class LinkTask(Task):
             return self.known.taken
         return self.known.taken + self.known.as_matrix(self.links_of("val"))
 
-    def with_lists(self, outputs: ndarray, ranker: Ranker, top: int, seconds: float = ranking.SECONDS) -> ndarray:
+    def with_lists(self, outputs: ndarray, ranker: Ranker, top: int, for_curves: bool = False) -> ndarray:
         """Add to the outputs for `eval_items` the columns that the metrics of lists are read from."""
         columns = np.zeros((len(outputs), ranking.NUM_COLUMNS), np.float32)
         columns[:, 0] = outputs[:, 0]
         for split in self.scored_splits:
             links = self.links_of(split)
             held_out = self.known.as_matrix(links)
+            seconds = ranking.SECONDS_FOR_CURVES[split] if for_curves else ranking.SECONDS
             nodes = ranking.sample_of_nodes(held_out, ranker, seconds)
             lists = ranker.suggest(nodes, min(top, len(self.known.targets)), self.taken(split)).others
             own = ranking.list_columns(links, held_out, nodes, lists, self.known.data.has_ordered_pairs)
@@ -147,7 +148,9 @@ class LinkTask(Task):
         repeated_share = 1 - len(distinct_links(data, is_training)) / np.count_nonzero(is_event & is_training)
         repeats = self.fitted.get_or_fit("repeats", lambda: bool(repeated_share >= MIN_REPEATED_SHARE))
         if repeats:
-            log.info("%.0f%% of the training links repeat a pair, so known pairs are suggested too.", 100 * repeated_share)
+            log.info(
+                "%.0f%% of the training links repeat a pair, so known pairs are suggested too.", 100 * repeated_share
+            )
 
         periods = {"train": (cuts.val, cuts.val), "val": (cuts.val, cuts.test), "test": (cuts.test, NEVER)}
         known = {}
@@ -168,7 +171,6 @@ class LinkTask(Task):
 
         self.train_known, self._val_known, self.known = known.values()
         self._prepare_periods([(own.data, own.exists) for own in known.values()])
-
 
 
 def with_relation(data: Dataset, name: str | None) -> Dataset:

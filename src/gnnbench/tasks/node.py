@@ -27,8 +27,8 @@ class NodeTask(LabelledTask):
     def seen_nodes(self) -> np.ndarray:
         """The real nodes on whose features anything may be fitted."""
         is_seen = self._in_training_graphs(self.data)[: self.data.num_nodes - self.data.num_virtual]
-        if self.periods:
-            is_seen = self.periods[0][1]
+        if self.nodes_of_past is not None:
+            is_seen = self.nodes_of_past
         elif self.options.inductive:
             is_seen &= ~self._is_held_out(len(is_seen))
         return np.flatnonzero(is_seen)

@@ -19,6 +19,7 @@ class TaskOptions:
     needs_features: bool = True  # whether data with none gets default ones
     own_data: bool = False  # the data is the user's and no benchmark, so the defaults adapt to it
     adapt_target: bool = True  # on such data, to a rare class or a heavy tail
+    fits_thresholds: bool = False  # of yes-or-no labels, where the metric is f1_macro
     first_seed: int | None = None  # of the job; None is `seed`
     has_own_loss: bool = False
     log_metrics: Sequence[str] = ()  # logged every epoch, beside `metric`

@@ -40,6 +40,7 @@ class Task:
     target: Target
     examples: dict[str, Examples]  # by split
     has_fixed_examples = True  # whether `train_examples` gives the same ones every time
+    nodes_of_past: ndarray | None = None  # of a split by time, bool [N]: those that there are in `train_data`
     _train_data: Dataset | None = None
     _val_data: Dataset | None = None  # of a split by time: what there is before the test period
 
@@ -68,6 +69,13 @@ class Task:
         own = copy.copy(self)
         own.examples = self.examples | examples
         vars(own).pop("eval_items", None)
+        return own
+
+    def with_graphs(self, change: Callable[[Dataset], Dataset]) -> Self:
+        """A copy in which `data` has been changed, and before it `train_data` if that is another."""
+        own = copy.copy(self)
+        own._train_data = self._train_data and change(self._train_data)
+        own.data = change(self.data)
         return own
 
     @property
@@ -162,6 +170,7 @@ class Task:
 
     def _prepare_periods(self, periods: Sequence[tuple[Dataset, ndarray]]) -> None:
         """Each split's graph, with the nodes [N] that there are in it. All that is fitted comes from the first."""
+        self.nodes_of_past = periods[0][1]
         self._train_data, self._val_data, self.data = (self._prepared_part(*period) for period in periods)
 
     def _prepared_part(self, data: Dataset, seen: ndarray) -> Dataset:

@@ -14,6 +14,7 @@ MOST_CANDIDATES = 200
 # threshold picks out one lucky item, or all of them.
 LEAST_PREDICTED = 0.5
 MOST_PREDICTED = 10
+F1_CUTS = np.linspace(0, 0.9, 19)
 POWERS = np.linspace(0, 1, 11)
 
 
@@ -46,6 +47,18 @@ def for_flags(probabilities: ndarray, y: ndarray, shares: ndarray, goal: Metric 
     for probability, truth, share in zip(probabilities.T, y.T, shares, strict=True):
         known = ~np.isnan(truth)
         thresholds.append(for_two(probability[known], truth[known] == 1, share, goal) if is_rare(share) else EVEN)
+    return thresholds
+
+
+def for_f1(probabilities: ndarray, y: ndarray) -> list[float]:
+    """For honest probabilities the best threshold is half the best F1 (Lipton et al. 2014), which is steadier than
+    the threshold at which that was reached."""
+    thresholds = []
+    for probability, truth in zip(probabilities.T, y.T, strict=True):
+        known = ~np.isnan(truth)
+        scores = [metrics.f1(probability[known] > cut, truth[known] == 1) for cut in F1_CUTS]
+        has_enough = np.count_nonzero(truth == 1) >= MIN_RARE_ITEMS
+        thresholds.append(float(np.nanmax(scores)) / 2 if has_enough else EVEN)
     return thresholds
 
 

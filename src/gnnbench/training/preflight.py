@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
 from gnnbench.graph.graph import Graph
 from gnnbench.graph.neighbourhood import neighbourhood
@@ -109,12 +110,25 @@ def _probe(graph: Graph, num_nodes: int, num_edges: int) -> Graph:
     nodes = rng.integers(data.num_nodes, size=num_nodes)
     if not data.num_edges:
         data = data.with_added_edges(np.zeros((2, 1), np.int64))
+    edges = rng.integers(data.num_edges, size=num_edges)
+    edge_index = rng.integers(num_nodes, size=(2, num_edges))
+    if data.types is not None:  # each node stands for an end of an edge, and edges join only the types that they may
+        edges = edges[: num_nodes // 2][np.arange(num_edges) % (num_nodes // 2)]
+        nodes = data.edge_index[:, edges[: num_nodes // 2]].ravel()
+        edge_index = _ends_of_right_types(data, edges, nodes, rng)
     small = replace(
-        data.with_node_attributes_of(nodes).with_edges(rng.integers(data.num_edges, size=num_edges)),
+        data.with_node_attributes_of(nodes).with_edges(edges),
         num_nodes=num_nodes,
         x=x[nodes],
-        edge_index=rng.integers(num_nodes, size=(2, num_edges)),
+        edge_index=edge_index,
         batch=None,
         num_virtual=0,
     )
     return Graph(small, graph.device)
+
+
+def _ends_of_right_types(data: Dataset, edges: np.ndarray, nodes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return [2, E]: for each end of the `edges`, a random one of the `nodes` that has its type."""
+    assert data.node_type is not None
+    is_of_type = data.node_type[data.edge_index[:, edges], None] == data.node_type[nodes]
+    return (is_of_type * (1 + rng.random(is_of_type.shape))).argmax(axis=2)

@@ -11,7 +11,7 @@ from gnnbench.data.files.features.date_columns import fit_dates
 from gnnbench.data.files.graphs.ends import end_columns
 from gnnbench.data.files.graphs.matrices import PLAIN_LIST_WIDTH, from_matrix, is_matrix_market, read_matrix_market
 from gnnbench.data.files.graphs.nodes import NodeIndex
-from gnnbench.data.files.reading.frames import frame_table
+from gnnbench.data.files.reading.frames import frame_table, is_frame
 from gnnbench.data.files.reading.layout import Layout
 from gnnbench.data.files.reading.table import Table
 from gnnbench.data.files.reading.table_files import open_table, read_table
@@ -113,12 +113,17 @@ def read_weights(table: Table, column: int) -> np.ndarray:
 
 
 def read_pairs(source: object, dataset: Dataset) -> np.ndarray:
-    """Return int64 [2, P]: the nodes of `dataset` that a file or frame of id pairs names, row for row."""
+    """Return int64 [2, P]: the nodes of `dataset` that a file, a frame or an array of pairs of ids names, row for row."""
     index, _ = _index_of(dataset, None)
     if isinstance(source, str | Path):
         table = read_table(Path(source), "pairs", lambda layout: bool(_has_header(layout, index)))
-    else:
+    elif is_frame(source):
         table = frame_table(source, "pairs")
+    else:
+        positions = np.asarray(source)
+        if positions.ndim != 2 or len(positions) != 2 or not positions.size:
+            raise UserError("pairs must be [2, P], with at least one pair.")
+        table = Table.of("pairs", {"source": positions[0].copy(), "target": positions[1].copy()})
     columns = end_columns(table, index)
     log.info("%s: pairs of '%s' and '%s'", table.name, *(table.names[column] for column in columns))
     if dataset.types is None or not dataset.types.has_own_ids:
@@ -135,7 +140,7 @@ def read_nodes(source: Path | Sequence[object], dataset: Dataset) -> np.ndarray:
     if isinstance(source, Path):
         table = read_table(source, "nodes", lambda layout: layout.rows[0][0] not in index.ids and len(layout.rows) > 1)
     else:
-        table = Table.of("nodes", {"id": [str(node_id) for node_id in source]})
+        table = Table.of("nodes", {"id": [str(node_id) for node_id in np.asarray(source, object).tolist()]})
     return nodes[np.unique(index.locate(table, [table.get(*IDS) or 0]))]
 
 

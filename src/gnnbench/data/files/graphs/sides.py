@@ -61,7 +61,9 @@ def find_sides(sources: Sources, request: Request) -> list[str] | None:
     if len(source) < MIN_ROWS:
         return None
     names = names if all(names) and names[0] != names[1] else ["source", "target"]
-    log.info("%s: no node is at both ends, so they are two types: %s and %s (dataset.types)", sources.edges.name, *names)
+    log.info(
+        "%s: no node is at both ends, so they are two types: %s and %s (dataset.types)", sources.edges.name, *names
+    )
     return names
 
 
