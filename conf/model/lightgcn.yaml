@@ -6,7 +6,7 @@ task:
   pairwise: true
   head: dot
 optimizer:
-  lr: 0.03
+  lr: 0.04
   weight_decay: 0.0
 trainer:
   epochs: 500

@@ -11,17 +11,16 @@ model:
     bias: true
   num_layers: 1
   input_dropout: 0.7
-normalize_features: false
 task:
   head: ncn
   channels: 256
   dropout: 0.1
   hidden_share: 0.25
 optimizer:
-  lr: 0.003
+  lr: 0.002
   weight_decay: 0.0
 trainer:
-  epochs: 100
+  epochs: 60
   patience: 30
 only_for:
   tasks: [link]

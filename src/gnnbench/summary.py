@@ -15,12 +15,12 @@ MAX_LISTED = 12  # classes or target columns
 def describe(data: Dataset, split_sizes: dict[str, int]) -> list[SummaryLine]:
     """Return the lines of the summary. Degrees, components and homophily leave out self-loops and repeated edges."""
     matrix = adjacency(data)
-    lines = _size_lines(data, matrix) + _connectivity_lines(data, matrix) + _feature_lines(data)
+    lines = _size_lines(data, matrix) + _type_lines(data) + _connectivity_lines(data, matrix) + _feature_lines(data)
     if data.labels is None:
         lines.append(("Labels", "none"))
     else:
         lines += _label_lines(data.labels)
-        if data.labels.level == "node":
+        if data.labels.level == "node" and (data.types is None or data.types.labelled is None):
             lines.append(("Homophily", _homophily(data.labels, matrix)))
     if split_sizes:
         lines.append(("Split", ", ".join(f"{name} {size:,}" for name, size in split_sizes.items())))
@@ -35,6 +35,23 @@ def _size_lines(data: Dataset, matrix: sp.csr_array) -> list[SummaryLine]:
     if data.batch is None:
         return lines
     return [("Graphs", f"{data.num_graphs:,}"), *lines, ("Graph sizes", _spread(np.bincount(data.batch)))]
+
+
+def _type_lines(data: Dataset) -> list[SummaryLine]:
+    if data.types is None or data.node_type is None or data.edge_type is None:
+        return []
+    types = data.types
+    lines = [("Types of node", f"{len(types.nodes)}")]
+    for number, name in enumerate(types.nodes):
+        notes = ["no features"] * (number in types.featureless) + ["has the labels"] * (number == types.labelled)
+        lines.append((f"  {name}", ", ".join([f"{np.count_nonzero(data.node_type == number):,}", *notes])))
+    given = [number for number, relation in enumerate(types.relations) if not relation.is_mirror]
+    lines.append(("Relations", f"{len(given)}"))
+    for number in given:
+        count = np.count_nonzero(data.edge_type == number)
+        is_symmetric = types.relations[number].reverse == number
+        lines.append((f"  {types.full_name(number)}", f"{count // 2 if is_symmetric else count:,}"))
+    return lines
 
 
 def _edge_counts(data: Dataset, matrix: sp.csr_array) -> str:

@@ -6,9 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy import ndarray
 
-from gnnbench.links import paths
+from gnnbench.links import paths, ranking
 from gnnbench.links.known import Known, link_rows
-from gnnbench.links.ranking import longest_list
 from gnnbench.links.suggesting import Ranker, Suggestions, among_candidates
 from gnnbench.tasks.link import LinkTask
 
@@ -27,7 +26,7 @@ def link_baselines(task: LinkTask) -> Iterator[tuple[str, ndarray]]:
     degree = known.paths.degree[items]
 
     def outputs(scores: ndarray, ranker: Ranker) -> ndarray:
-        return task.with_lists(scores[:, None], ranker, longest_list(task.metrics))
+        return task.with_lists(scores[:, None], ranker, ranking.longest_list(task.metrics), ranking.SECONDS)
 
     yield "popularity", outputs(np.log1p(degree.prod(axis=1)), _by_paths(known, paths.Mix()))
     scores = known.paths.scores(items)

@@ -103,6 +103,16 @@ class HGBSettings(CollectionSettings):
     name: Literal["dblp", "imdb", "acm"]
 
 
+class ListenSettings(DataSettings):
+    """Users and the artists that they listened to on Last.fm."""
+
+    target = "gnnbench.data.lastfm.listens"
+
+    @property
+    def has_labels(self) -> bool:
+        return False
+
+
 class OGBSettings(CollectionSettings):
     """A node data set of the Open Graph Benchmark."""
 

@@ -10,7 +10,12 @@ from numpy import ndarray
 from gnnbench.data.dataset import Dataset
 from gnnbench.errors import UserError
 from gnnbench.explain.probe import Probe
+from gnnbench.links.ranking import longest_list
+from gnnbench.tasks.link import LinkTask
+from gnnbench.tasks.task import Examples
+from gnnbench.tasks.timeline import Timeline
 
+SECONDS_FOR_LISTS = 0.5  # of suggested links, in each pass
 RESAMPLES = 40
 STANDARD_ERRORS = 2  # in a margin
 ROUNDING = 1e-6  # of a score; the order of the edges alone moves it by less
@@ -70,9 +75,15 @@ class Validation:
         return 0 - falls if self.probe.task.lower_is_better else falls
 
     def _scores(self, data: Dataset) -> ndarray:
+        task = self.probe.task
+        if task.validation_end is not None:
+            data = data.with_edges(Timeline.of(data).edges < task.validation_end)
         method = self.probe.method(data)
         outputs = method.predict(self.items)
-        metric = self.probe.task.metric
+        metric = task.metric
+        if isinstance(task, LinkTask) and (top := longest_list([metric])):
+            only_validation = task.before_test().with_examples({"train": Examples(self.items[:0], self.y[:0])})
+            outputs = only_validation.with_lists(outputs, method.ranker(), top, {"val": SECONDS_FOR_LISTS})
         samples: list[slice | ndarray] = [slice(None), *self._resamples]
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a resample may lack a class
             return np.array([method.task.score(metric, outputs[rows], self.y[rows]) for rows in samples], np.float64)

@@ -13,6 +13,7 @@ from gnnbench.data.dataset import Dataset
 from gnnbench.data.edges import pair_keys
 from gnnbench.errors import UserError
 from gnnbench.jobs import build
+from gnnbench.links.known import rows_of_both_ways
 from gnnbench.methods.method import Method
 from gnnbench.predict.trained import Trained
 from gnnbench.runs.files import read_json
@@ -48,7 +49,7 @@ class Probe:
                 "unknown. If the split is your own code, restore that. Otherwise train again."
             )
         self.data = _without_labels(trained.data)
-        if self.config.task.holds_out_links:
+        if self.config.task.holds_out_links and self.task.validation_end is None:
             self.data = _without_held_out_links(self.data, self.task)
 
     @property
@@ -99,4 +100,4 @@ def _without_held_out_links(data: Dataset, task: Task) -> Dataset:
     """The pairs that are held out as non-links are no edges, so they need not be told from the links."""
     held_out = np.concatenate([task.examples["val"].items, task.examples["test"].items])
     is_held_out = np.isin(pair_keys(data.edge_index, data.num_nodes), pair_keys(held_out.T, data.num_nodes))
-    return data.with_edges(~is_held_out)
+    return data.with_edges(~(is_held_out & rows_of_both_ways(data)))

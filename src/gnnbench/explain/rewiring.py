@@ -20,10 +20,17 @@ def rewired(data: Dataset, rng: np.random.Generator) -> Dataset:
     """Let edges swap their destinations. Every node keeps its degree, and every edge its data, type and graph."""
     source, destination = data.edge_index
     loops = np.flatnonzero(source == destination)
-    movable = np.flatnonzero(source != destination if data.directed else source < destination)
+    is_movable = source != destination if data.directed else source < destination
+    is_one_way = np.zeros(data.num_edges, bool)
+    type_back = data.edge_type
+    if data.types is not None and data.edge_type is not None:
+        type_back = np.array([relation.reverse for relation in data.types.relations])[data.edge_type]
+        is_one_way = type_back != data.edge_type
+        is_movable = np.where(is_one_way, (data.edge_type < type_back) & (source != destination), is_movable)
+    movable = np.flatnonzero(is_movable)
     ends = data.edge_index[:, movable]
     if not data.directed:
-        ends = _turned_at_random(ends, data.node_type, rng)
+        ends = np.where(is_one_way[movable], ends, _turned_at_random(ends, data.node_type, rng))
 
     kinds = _node_kinds(data)[ends[1]]
     if data.edge_type is not None:
@@ -38,6 +45,8 @@ def rewired(data: Dataset, rng: np.random.Generator) -> Dataset:
     if not data.directed:
         listings.append((movable, ends[::-1]))
     with_their_data = data.with_edges(np.concatenate([edges for edges, _ in listings]))
+    if not data.directed and type_back is not None and with_their_data.edge_type is not None:
+        with_their_data.edge_type[len(movable) + len(loops) :] = type_back[movable]
     return replace(with_their_data, edge_index=np.ascontiguousarray(np.hstack([pairs for _, pairs in listings])))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
+from gnnbench.data.dataset import Dataset
 from gnnbench.data.edges import find_edges
 from gnnbench.errors import UserError, did_you_mean
 from gnnbench.explain.probe import Probe
@@ -33,7 +34,7 @@ def find_subject(probe: Probe, ids: Sequence[str]) -> Subject:
     if noun == "graph":
         graph = _position(ids[0], data.graph_ids, data.num_graphs, noun)
         return Subject(f"graph {ids[0]}", np.array([graph]), np.flatnonzero(data.batch == graph), is_graph=True)
-    nodes = np.array([_position(ids[0], data.node_ids, data.num_nodes, noun)])
+    nodes = np.array([_node(ids[0], data, data.types and data.types.labelled)])
     if data.series is not None and task.is_temporal:
         last_window = len(data.series) - probe.window
         return Subject(f"node {ids[0]}", np.array([last_window]), nodes)
@@ -41,7 +42,16 @@ def find_subject(probe: Probe, ids: Sequence[str]) -> Subject:
 
 
 def node_name(probe: Probe, node: int) -> str:
-    return str(node if probe.data.node_ids is None else probe.data.node_ids[node])
+    data = probe.data
+    name = str(data.shown_ids[node])
+    return name if data.types is None or data.node_type is None else f"{data.types.nodes[data.node_type[node]]} {name}"
+
+
+def _node(wanted: str, data: Dataset, node_type: int | None) -> int:
+    if data.types is None or node_type is None or not data.types.has_own_ids:
+        return _position(wanted, data.node_ids, data.num_nodes, "node")
+    nodes = np.flatnonzero(data.node_type == node_type)
+    return int(nodes[_position(wanted, data.shown_ids[nodes], len(nodes), data.types.nodes[node_type])])
 
 
 def _pair(probe: Probe, ids: Sequence[str]) -> Subject:
@@ -53,8 +63,10 @@ def _pair(probe: Probe, ids: Sequence[str]) -> Subject:
             f"A prediction of task={probe.config.names.task} is for a pair of nodes, so give two ids, "
             "as in --id A --id B."
         )
-    nodes = np.array([_position(node_id, data.node_ids, data.num_nodes, "node") for node_id in ids])
-    name = f"{ids[0]} {'to' if data.directed else 'and'} {ids[1]}"
+    relation = data.types and data.types.relations[data.types.main]
+    end_types = (relation.source, relation.target) if relation else (None, None)
+    nodes = np.array([_node(node_id, data, end) for node_id, end in zip(ids, end_types, strict=True)])
+    name = f"{ids[0]} {'to' if data.has_ordered_pairs else 'and'} {ids[1]}"
     if probe.config.task.holds_out_links:
         return Subject(f"the link of {name}", nodes[None], nodes, is_pair=True)
 

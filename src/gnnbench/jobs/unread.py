@@ -8,7 +8,8 @@ from gnnbench.config.job import JobConfig
 from gnnbench.config.overrides import key_of
 from gnnbench.data.dataset import Dataset
 from gnnbench.models.settings import EnsembleSettings
-from gnnbench.tasks.settings import AutoSettings
+from gnnbench.tasks.settings import AutoSettings, PublicSettings
+from gnnbench.tasks.timeline import splits_by_time
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,11 @@ def log_unread_settings(config: JobConfig, data: Dataset) -> None:
             log.info("%s has no effect without %s=[%s].", argument, lists[section][0], rest[0])
 
     has_own_split = config.task.labels_on is not None and data.labels is not None and data.labels.splits is not None
+    has_own_split |= config.task.holds_out_links and data.edge_split is not None
+    if "time_steps" in data.encoding and not splits_by_time(config.split, data, has_own_split):
+        log.info("The split is not by time, so training may see what came later. For that, give split=time.")
+    if has_own_split and data.edge_split is not None and not isinstance(config.split, AutoSettings | PublicSettings):
+        log.info("split=%s takes the place of the data's own split.", config.names.split)
     shares = [argument for argument in typed if key_of(argument) in SHARES]
     if shares and has_own_split and isinstance(config.split, AutoSettings):
         log.info("The data has its own split, so %s applies only to a part that it lacks.", " ".join(shares))

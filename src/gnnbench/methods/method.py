@@ -9,7 +9,7 @@ from numpy import ndarray
 
 from gnnbench.config.job import JobConfig
 from gnnbench.errors import UserError
-from gnnbench.links.ranking import longest_list
+from gnnbench.links import ranking
 from gnnbench.links.suggesting import Ranker, among_candidates
 from gnnbench.runs.records import Curves, MemberRecord
 from gnnbench.tasks.link import LinkTask
@@ -77,7 +77,7 @@ class Method(ABC):
         outputs = self.predict(task.eval_items)
         if not isinstance(task, LinkTask):
             return outputs
-        return task.with_lists(outputs, self.ranker(), longest_list(task.metrics))
+        return task.with_lists(outputs, self.ranker(), ranking.longest_list(task.metrics), ranking.SECONDS)
 
     def ranker(self) -> Ranker:
         """For links. A method may have a way to rank all the pairs, and not only candidates."""

@@ -168,7 +168,7 @@ class LightGCNSettings(ModelSettings):
 
     hidden_channels: Count = 64
     num_layers: Whole = 3  # 0 is plain matrix factorisation
-    l2: NonNegative = 1e-4  # the penalty on the embeddings
+    l2: NonNegative = 1e-3  # the penalty on the embeddings
 
 
 class MPNNSettings(ModelSettings):

@@ -71,7 +71,7 @@ class LinkAdapter(PairAdapter[LinkTask]):
         """The curves of `recall@K` and `ndcg@K` are for a fixed sample of the nodes."""
         scores = super().for_scores(network, outputs)
         top = ranking.longest_list(self.task.logged_metrics)
-        return self.task.with_lists(scores, self.ranker(network), top, for_curves=True) if top else scores
+        return self.task.with_lists(scores, self.ranker(network), top, ranking.SECONDS_FOR_CURVES) if top else scores
 
     @torch.no_grad()
     def ranker(self, network: Network) -> Ranker:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from gnnbench.data.dataset import Dataset
 from gnnbench.pictures.canvas import canvas, shorten
-from gnnbench.pictures.colours import GREY, PALE, Colours, by_labels, by_value
+from gnnbench.pictures.colours import GREY, PALE, Colours, by_class, by_labels, by_value
 from gnnbench.pictures.layout import node_positions
 from gnnbench.pictures.node_link import draw_node_link
 from gnnbench.pictures.selection import MAX_EDGES, MAX_NODES, NEIGHBOURHOOD_NODES, choose_graphs, choose_nodes
@@ -33,7 +33,7 @@ class ColouredPairs(NamedTuple):
 
 
 def draw_graph(data: Dataset, path: Path) -> None:
-    """Draw the data without its virtual nodes. Colour shows the labels, or else the series' mean or the degree."""
+    """Draw the data without its virtual nodes. Colour shows the labels, the types, the series' mean or the degree."""
     num_real = data.num_nodes - data.num_virtual
     matrix = adjacency(data)[:num_real, :num_real]
     symmetric = matrix + matrix.T if data.directed else matrix
@@ -71,7 +71,7 @@ def draw_graph(data: Dataset, path: Path) -> None:
             )
             axes.set_title(_title(data, panel), fontsize=10)
             if len(panels) == 1 and len(nodes) <= MAX_NAMED_NODES:
-                names = nodes if data.node_ids is None else data.node_ids[nodes]
+                names = data.shown_ids[nodes]
                 _name_nodes(axes, positions, names)
         if len(panels) > 1:
             figure.suptitle(f"{len(panels)} of {data.num_graphs:,} graphs")
@@ -103,6 +103,9 @@ def _node_diameter(num_nodes: int, panel_inches: int) -> float:
 
 
 def _node_colours(data: Dataset, nodes: np.ndarray, symmetric: sp.csr_array) -> Colours:
+    has_labels_on_all = data.labels is not None and (data.types is None or data.types.labelled is None)
+    if data.types is not None and data.node_type is not None and not has_labels_on_all:
+        return by_class(data.node_type[nodes], list(data.types.nodes), "Type")
     if data.labels is not None:
         items = nodes if data.labels.level == "node" else graph_of_nodes(data)[nodes]
         return by_labels(data.labels, items)

@@ -68,7 +68,10 @@ def _with_features_of_types(data: Dataset) -> Dataset:
     if types.featureless:
         names = ", ".join(types.nodes[number] for number in types.featureless)
         log.info("With no features, each node of these types gets its id, one-hot: %s", names)
-        added.append(own_ids(data, types.featureless))
+        ids = [own_ids(data, [number]) for number in types.featureless]
+        # A layer's first weights shrink with its inputs. This gives a small type those of a layer of its own.
+        total = sum(own.shape[1] for own in ids) + (0 if data.x is None else data.x.shape[1])
+        added += [own * np.float32(np.sqrt(total / max(own.shape[1], 1))) for own in ids]
     if data.x is None:
         added.append(_one_hot_degrees(data))
     width = sum(part.shape[1] for part in added)

@@ -47,6 +47,7 @@ class LabelledTask(Task):
             timeline = Timeline.of(data)
             times = timeline.of_items(data, labels)
             cuts = cuts_for(times[labels.known], self.options.split, data, items.noun)
+            self.validation_end = cuts.test
             parts = cuts.parts(times, strata >= 0)
         else:
             parts = self._split(items)

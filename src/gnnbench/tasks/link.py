@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Self
 
@@ -101,15 +102,17 @@ class LinkTask(Task):
             return self.known.taken
         return self.known.taken + self.known.as_matrix(self.links_of("val"))
 
-    def with_lists(self, outputs: ndarray, ranker: Ranker, top: int, for_curves: bool = False) -> ndarray:
-        """Add to the outputs for `eval_items` the columns that the metrics of lists are read from."""
+    def with_lists(self, outputs: ndarray, ranker: Ranker, top: int, seconds: Mapping[str, float]) -> ndarray:
+        """Add to the outputs for `eval_items` the columns that the metrics of lists are read from.
+
+        `seconds` has the splits to make lists for, each with the time that its sample of nodes may take.
+        """
         columns = np.zeros((len(outputs), ranking.NUM_COLUMNS), np.float32)
         columns[:, 0] = outputs[:, 0]
-        for split in self.scored_splits:
+        for split in seconds.keys() & self.scored_splits:
             links = self.links_of(split)
             held_out = self.known.as_matrix(links)
-            seconds = ranking.SECONDS_FOR_CURVES[split] if for_curves else ranking.SECONDS
-            nodes = ranking.sample_of_nodes(held_out, ranker, seconds)
+            nodes = ranking.sample_of_nodes(held_out, ranker, seconds[split])
             lists = ranker.suggest(nodes, min(top, len(self.known.targets)), self.taken(split)).others
             own = ranking.list_columns(links, held_out, nodes, lists, self.known.data.has_ordered_pairs)
             columns[self.rows_of(split)][: len(links), 1:] = own
@@ -144,6 +147,7 @@ class LinkTask(Task):
             is_event &= data.edge_index[0] < data.edge_index[1]
         cuts = cuts_for(timeline.edges[is_event], self.options.split, data, "links")
         is_training = timeline.edges < cuts.val
+        self.validation_end = cuts.val
         data = self._without_unseen(data, timeline.nodes < cuts.val, is_training)
         repeated_share = 1 - len(distinct_links(data, is_training)) / np.count_nonzero(is_event & is_training)
         repeats = self.fitted.get_or_fit("repeats", lambda: bool(repeated_share >= MIN_REPEATED_SHARE))

@@ -41,6 +41,7 @@ class Task:
     examples: dict[str, Examples]  # by split
     has_fixed_examples = True  # whether `train_examples` gives the same ones every time
     nodes_of_past: ndarray | None = None  # of a split by time, bool [N]: those that there are in `train_data`
+    validation_end: int | None = None  # and the time from which on validation sees no edge
     _train_data: Dataset | None = None
     _val_data: Dataset | None = None  # of a split by time: what there is before the test period
 

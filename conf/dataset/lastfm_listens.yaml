@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - /settings/dataset/listen
+  - _self_
+  - override /task: link
+
+metric: recall@10
