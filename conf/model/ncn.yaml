@@ -11,6 +11,7 @@ model:
     bias: true
   num_layers: 1
   input_dropout: 0.7
+normalize_features: false
 task:
   head: ncn
   channels: 256

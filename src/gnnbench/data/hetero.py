@@ -125,7 +125,9 @@ def _with_masks(labels: Labels, store: BaseStorage) -> Labels:
 
 
 def _log_left_out(graph: HeteroData) -> None:
-    stores = [(name, store, NODE_KEYS) for name, store in graph.node_items()]
+    stores: list[tuple[str, BaseStorage, tuple[str, ...]]] = [
+        (name, store, NODE_KEYS) for name, store in graph.node_items()
+    ]
     stores += [(key[1], store, EDGE_KEYS) for key, store in graph.edge_items()]
     names = [
         f"{name}.{key}" for name, store, read in stores for key in store if key not in read and not part_of_mask(key)

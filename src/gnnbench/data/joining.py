@@ -118,7 +118,7 @@ def _relations(edge_sets: Sequence[EdgeSet]) -> tuple[Relation, ...]:
             reverses |= {number: found, found: number}
 
     relations = []
-    added = []
+    added: list[Relation] = []
     for number, own in enumerate(edge_sets):
         reverse = reverses.get(number, len(edge_sets) + len(added))
         relations.append(Relation(own.name, own.source, own.target, reverse, is_mirror=reverse < number))
@@ -133,7 +133,8 @@ def _is_way_back(first: EdgeSet, second: EdgeSet) -> bool:
     if REVERSE_PREFIX + first.name == second.name or REVERSE_PREFIX + second.name == first.name:
         return True
     forth, back = first.edges.edge_index, second.edges.edge_index[::-1]
-    return np.array_equal(*(np.unique((ends[0] << 32) + ends[1]) for ends in (forth, back)))
+    keys_forth, keys_back = (np.unique((ends[0] << 32) + ends[1]) for ends in (forth, back))
+    return np.array_equal(keys_forth, keys_back)
 
 
 def _with_ways_back(data: Dataset) -> Dataset:

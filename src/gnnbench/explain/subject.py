@@ -34,7 +34,7 @@ def find_subject(probe: Probe, ids: Sequence[str]) -> Subject:
     if noun == "graph":
         graph = _position(ids[0], data.graph_ids, data.num_graphs, noun)
         return Subject(f"graph {ids[0]}", np.array([graph]), np.flatnonzero(data.batch == graph), is_graph=True)
-    nodes = np.array([_node(ids[0], data, data.types and data.types.labelled)])
+    nodes = np.array([_node(ids[0], data, data.types.labelled if data.types else None)])
     if data.series is not None and task.is_temporal:
         last_window = len(data.series) - probe.window
         return Subject(f"node {ids[0]}", np.array([last_window]), nodes)

@@ -30,7 +30,7 @@ class FastRGCN(ConvStandIn, RGCNConv):
     def supports(layer: RGCNConv) -> bool:
         return (sums_messages(layer) or layer.aggr == "mean") and layer.num_blocks is None
 
-    def forward(self, x: Tensor, block: Block) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor, block: Block) -> Tensor:
         groups = block.derived(_groups, self.aggr == "mean")
         weights = self.weight if self.num_bases is None else torch.tensordot(self.comp, self.weight, 1)
         out = x.new_zeros(block.num_out, self.out_channels)

@@ -20,7 +20,7 @@ class HGT(BlockConv, HGTConv):
             raise UserError(f"model.hidden_channels={out_channels} must be a multiple of model.conv.num_heads.")
         super().__init__(in_channels, out_channels, metadata, num_heads)
 
-    def forward(self, x: Tensor, block: Block) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor, block: Block) -> Tensor:
         by_type = block.derived(ByType)
         # The layer projects all of a relation's sources, even if it has no edges. It needs at least one relation.
         edges = {key: ends for key, ends in by_type.edge_index.items() if ends.numel()} or by_type.edge_index

@@ -1,4 +1,4 @@
-"""A network for labelled edges, and what that for links shares with it: a head reads the states of a pair's two ends."""
+"""A head reads the states of a pair's two ends: the network for labelled edges, and the base of that for links."""
 
 import numpy as np
 from numpy import ndarray

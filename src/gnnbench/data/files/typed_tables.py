@@ -74,7 +74,7 @@ def read_typed_tables(tables: Tables, request: Request) -> Dataset:
 
     for own in opened:
         encoding["tables"][_key(own.name, own.ends is not None)] = own.encoding
-        encoding |= {key: own.encoding[key] for key in ("target", "id", "ends") if key in own.encoding}  # type: ignore[misc, typeddict-item]
+        encoding |= {key: own.encoding[key] for key in ("target", "id", "ends") if key in own.encoding}  # type: ignore[typeddict-item]
     log.info("Types of node: %s", ", ".join(f"{own.name} ({own.size:,})" for own in node_sets))
     return with_choices(join(node_sets, edge_sets), encoding, request)
 

@@ -113,7 +113,7 @@ def read_weights(table: Table, column: int) -> np.ndarray:
 
 
 def read_pairs(source: object, dataset: Dataset) -> np.ndarray:
-    """Return int64 [2, P]: the nodes of `dataset` that a file, a frame or an array of pairs of ids names, row for row."""
+    """Return int64 [2, P]: the nodes of `dataset` that a file, a frame or an array names in pairs of ids."""
     index, _ = _index_of(dataset, None)
     if isinstance(source, str | Path):
         table = read_table(Path(source), "pairs", lambda layout: bool(_has_header(layout, index)))
