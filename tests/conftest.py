@@ -31,7 +31,7 @@ def real_data():
 
     def find(name):
         root = os.environ.get("GNNBENCH_DATA")
-        if not root or not (Path(root) / name).is_dir():
+        if not root or not (Path(root) / name).exists():
             pytest.skip(f"needs {name} in $GNNBENCH_DATA")
         return Path(root)
 

@@ -21,9 +21,12 @@ GENERATED = {
     "forecast": "synthetic_series",
 }
 MODELS = [name.removeprefix("model/") for name in NAMES if name.count("/") == 1 and name.startswith("model/")]
+TYPED = ("rgcn", "hgt")
 ONLY_TASK = {
     "gae": "link",
     "vgae": "link",
+    "lightgcn": "link",
+    "ncn": "link",
     "stgnn": "forecast",
     "grand": "node",
     "grand_plus": "node",
@@ -49,6 +52,8 @@ def overrides_for(name):
         return [f"model={first}", f"dataset={second}"] if is_model else [f"experiment={first}", f"model={second}"]
     if group.startswith("on_own_data/"):
         return ["preset=own_data", f"task={option}"]
+    if group == "model" and option in TYPED:
+        return [f"model={option}", "dataset=hgb_imdb"]
     if group == "loss":
         return ["task=forecast", f"loss={option}"]
     if name == "split/time":
@@ -67,7 +72,12 @@ def test_it_takes_a_step(name, real_data, tmp_path):
         overrides.append(f"dataset={COMPOSER.compose(overrides).names.dataset}")
     if not any(override.startswith("dataset=") for override in overrides):
         overrides.append(f"dataset={GENERATED[config(*overrides).names.task]}")
-    if folder := config(*overrides).as_tree()["dataset"].get("name"):
+    dataset = config(*overrides).names.dataset
+    if dataset.startswith("hgb_"):
+        overrides.append(f"data_dir={real_data(f'hgb/{dataset[4:].upper()}.zip')}")
+    elif dataset == "lastfm_listens":
+        overrides.append(f"data_dir={real_data('user-files/lastfm-listens')}")
+    elif folder := config(*overrides).as_tree()["dataset"].get("name"):
         overrides.append(f"data_dir={real_data(folder.lower() if folder in ('Minesweeper', 'ESOL') else folder)}")
     check_it_trains([*overrides, "trainer.epochs=1"], tmp_path)
 
@@ -78,9 +88,12 @@ def test_each_pair_of_model_and_task_trains_or_is_refused_with_a_reason(model, t
     overrides = [f"model={model}", f"task={task}", f"dataset={GENERATED[task]}", "trainer.epochs=1"]
     overrides += ["dataset.num_nodes=100"] * (task in ("node", "link")) + ["model.num_layers=2"] * (model == "gcnii")
     only = ONLY_TASK.get(model)
-    if model == "auto" and task != "link":
+    if model in TYPED and task != "forecast":
+        with pytest.raises(UserError, match="this data has no (edge_type|types)"):
+            check_it_trains(overrides, tmp_path)
+    elif model == "auto":
         assert config(*overrides).names.model == "auto"  # tests/auto/ trains it on each task
-    elif task == only or (only is None and model != "auto" and task != "forecast"):
+    elif task == only or (only is None and task != "forecast"):
         check_it_trains(overrides, tmp_path)
     else:
         with pytest.raises(UserError, match=f"model={model} does not fit task={task}: .+"):

@@ -12,9 +12,9 @@ from kit import at_best, config, dataset, fit, method, random_graph, same
 from gnnbench.errors import UserError
 from gnnbench.fast.pairs import FastPairDot
 from gnnbench.jobs import build
+from gnnbench.links.negatives import PairsWithin
 from gnnbench.models.heads import PairDot, PairMLP
 from gnnbench.tasks import metrics
-from gnnbench.tasks.negatives import PairSet
 from gnnbench.tasks.settings import SplitSettings
 from gnnbench.training.trainer import Trainer
 
@@ -54,7 +54,7 @@ def test_other_held_out_links_change_no_weight():
 
 def test_training_negatives_are_fresh_and_uniform():
     links = [(0, 1), (1, 4), (2, 3), (3, 4)]
-    drawn = PairSet(np.array([5 * a + b for a, b in links]), 5).others(12000, np.random.default_rng(0))
+    drawn = PairsWithin(np.array(links), np.arange(5)).draw(12000, np.random.default_rng(0))
     pairs, counts = np.unique(drawn, axis=0, return_counts=True)
     assert set(unordered(pairs)) == set(unordered(list(itertools.combinations(range(5), 2)))) - set(unordered(links))
     assert counts == pytest.approx([1000] * 12, rel=0.1)

@@ -15,7 +15,7 @@ NO_FEATURE = "not read as a feature"
 
 
 class UserTables:
-    """The tables, opened again. Data from any other source has none."""
+    """The tables, opened again. Data from any other source has none, and nor has a table for each type."""
 
     def __init__(self, trained: Trained) -> None:
         self._data = trained.data
@@ -23,10 +23,10 @@ class UserTables:
         self._sources: Sources | None = None
         self._tables: list[Table] = []
         config = trained.config
-        if not isinstance(self._settings, FileSettings) or not self._data.encoding:
+        if not isinstance(self._settings, FileSettings) or not self._data.encoding or "tables" in self._data.encoding:
             return
         encoding = self._data.encoding
-        needs = Needs(config.names.task, config.task.labels_on, config.task.is_temporal, config.format == 1)
+        needs = Needs(config.names.task, config.task.labels_on, config.task.is_temporal, is_format_1=config.format == 1)
         request = Request(self._settings, needs, encoding, trained.frames)  # type: ignore[arg-type]
         with without_notes():
             if self._settings.smiles is None:

@@ -13,7 +13,7 @@ from gnnbench.tasks.link import LinkTask
 from gnnbench.tasks.task import Task
 
 LIST_LENGTH = 20  # of the suggestions that the curve is fitted to
-SECONDS_FOR_CURVE = 3.0
+SECONDS_FOR_CURVE = 2.5
 
 
 def outputs_for(task: Task, method: Method, load_on: Callable[[Task], Method]) -> ndarray:

@@ -20,7 +20,7 @@ NUM_COLUMNS = 5
 
 MOST_NODES = 10_000  # whose lists are made for one split
 FEWEST_NODES = 50
-SECONDS = {"val": 10.0, "test": 10.0}  # for those, by the ranker's own guess
+SECONDS = {"val": 3.0, "test": 5.0}  # for those, by the ranker's own guess
 SECONDS_FOR_CURVES = {"val": 0.016, "test": 0.004}  # in each epoch
 
 
