@@ -84,7 +84,7 @@ def test_a_frame_of_edges_alone_is_for_links(library):
     edges = library.DataFrame({"a": [i % 20 for i in range(60)], "b": [20 + i % 23 for i in range(60)]})
     run = gnnbench.train(edges, SHORT)
     assert run.result["task"] == "link"
-    assert set(run.predict(top=1)["id"].to_list()) == set(range(43))
+    assert set(run.predict(top=1)["id"].to_list()) == set(range(20))  # the two ends are two types
     scored = run.predict(pairs=library.DataFrame({"a": [3, 42], "b": [41, 0]}))
     assert (scored["id"].to_list(), scored["other_id"].to_list()) == ([3, 42], [41, 0])
 

@@ -89,7 +89,7 @@ def test_each_pair_of_model_and_task_trains_or_is_refused_with_a_reason(model, t
     overrides += ["dataset.num_nodes=100"] * (task in ("node", "link")) + ["model.num_layers=2"] * (model == "gcnii")
     only = ONLY_TASK.get(model)
     if model in TYPED and task != "forecast":
-        with pytest.raises(UserError, match="this data has no (edge_type|types)"):
+        with pytest.raises(UserError, match=r"this data has no (edge_type|types)"):
             check_it_trains(overrides, tmp_path)
     elif model == "auto":
         assert config(*overrides).names.model == "auto"  # tests/auto/ trains it on each task

@@ -8,7 +8,6 @@ import yaml
 from kit import COMPOSER, dataset
 
 from gnnbench.config.compose import DEFAULT_CHOICES, Composer
-from gnnbench.config.default_model import AUTO_TASKS
 from gnnbench.config.search import ConfigSearch
 from gnnbench.errors import UserError
 from gnnbench.jobs.unread import log_unread_settings
@@ -42,7 +41,8 @@ def logged(config, caplog):
         ("task=graph", "auto"),
         ("task=forecast task.horizon=6", "auto"),
         ("split=kfold runs=2 metric=mcc threads=1 device=cpu transforms=[degree] experiment=none", "auto"),
-        ("task=link", "gcn"),
+        ("task=link", "auto"),
+        ("task=link task.head=ncn", "gcn"),
         ("model=gat", "gat"),
         ("model=gae", "gae"),
         ("experiment=sage", "sage"),
@@ -101,7 +101,7 @@ def test_effort_alone_chooses_auto():
         ("", "auto"),
         ("defaults: [_self_, {override /task: graph}]\nseed: 3", "auto"),
         ("model: {effort: 3}", "auto"),
-        ("defaults: [_self_, {override /task: link}]", "gcn"),
+        ("defaults: [_self_, {override /task: link}]", "auto"),
         ("defaults: [_self_, {override /model: gcn}]", "gcn"),
         ("defaults: [_self_, {override /model: gat}]", "gat"),
         ("defaults: [_self_, {override /loader: neighbor}]", "gcn"),
@@ -144,8 +144,6 @@ def test_auto_names_the_settings_that_only_a_network_reads(caplog):
 
 
 def test_what_is_assumed_without_composing_agrees_with_conf():
-    whole = COMPOSER.load(["model=auto"])
-    assert tuple(whole.only_for.tasks) == AUTO_TASKS
     assert DEFAULT_CHOICES.items() <= dict(COMPOSER.load([]).hydra.runtime.choices).items()
 
 
@@ -159,5 +157,5 @@ def test_cfg_job_shows_the_default(cli):
     assert printed(cli, *FILES)[0]["model"]["effort"] == 1
     assert printed(cli, *FILES, "model.effort=2")[0]["model"]["effort"] == 2
     assert printed(cli, *FILES, "model.hidden_channels=8")[0]["model"]["hidden_channels"] == 8
-    jobs = printed(cli, "-m", *FILES, "task=node,link")
+    jobs = printed(cli, "-m", "dataset=memory,synthetic")
     assert [job["names"]["model"] for job in jobs] == ["auto", "gcn"]

@@ -63,7 +63,7 @@ def test_stated_types_find_their_columns_and_their_table(read):
 
 
 def test_sides_are_recognised_and_a_feature_places_a_node_with_no_edges(read):
-    table = plays().astype(str) + ["u", "i"]
+    table = plays().astype(str).add(["u", "i"])
     ids = [*table.user.unique(), *table.item.unique(), "newu", "newi"]
     pd.DataFrame({"id": ids, "kind": [name[-1] for name in ids]}).to_csv("nodes.csv", index=False)
     data = read(table, "dataset.nodes=nodes.csv", "dataset.directed=true")

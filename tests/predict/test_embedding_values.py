@@ -1,13 +1,16 @@
 """The embeddings are the states that the predictions are made from."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
 from kit import weights
-from scipy.special import expit, softmax
+from scipy.special import softmax
 from torch_geometric.nn import GCNConv
 
 import gnnbench
+from gnnbench.links.chances import chances
 
 
 def matrix(columns, prefix):
@@ -31,7 +34,8 @@ def test_a_links_probability_comes_from_the_product_of_its_ends_embeddings(train
     states, links = matrix(run.embeddings(), "e"), run.predict(top=1)
     products = (states[links["id"]] * states[links["other_id"]]).sum(axis=1)
     assert links["probability"].std() > 0.001
-    assert expit(products) == pytest.approx(links["probability"], abs=1e-5)
+    curve = json.loads((run.folder / "seed0/fitted.json").read_text())["chances"]
+    assert chances(products, curve) == pytest.approx(links["probability"], abs=1e-5)
 
 
 def test_a_graphs_embedding_is_what_the_head_classifies(train):

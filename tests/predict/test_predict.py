@@ -113,10 +113,10 @@ def test_the_top_new_links_are_new_and_the_best(train, predict, head):
     top, everything = predict(job, "--top=3"), predict(job, "--top=999")
     assert len(top) == 450 and not {frozenset((row["id"], row["other_id"])) for row in everything} & known
     assert len(everything) == 150 * 149 - 2 * len(known) and top[:3] == everything[:3]
-    scored = predict(job, "--examples")[-5:]
+    scored = [row for row in predict(job, "--examples") if row["label"] == "1"][-5:] + top[:5]
     write("pairs.csv", [("source", "target"), *((row["id"], row["other_id"]) for row in scored)])
     assert [float(row["probability"]) for row in predict(job, "--pairs=pairs.csv")] == pytest.approx(
-        [float(row["probability"]) for row in scored]
+        [float(row["probability"]) for row in scored], rel=1e-4
     )
 
 

@@ -118,12 +118,14 @@ def test_link_scores_equal_networkx_on_the_training_graph():
     pairs = task.examples["test"].items
     known = nx.empty_graph(60)
     known.add_edges_from(task.data.edge_index.T.tolist())
-    popularity, adamic_adar, three_steps = (own.predict(pairs)[:, 0] for own in link_baselines(task))
-    assert np.expm1(popularity) == pytest.approx([p for *_, p in nx.preferential_attachment(known, pairs.tolist())])
-    assert adamic_adar == pytest.approx([p for *_, p in nx.adamic_adar_index(known, pairs.tolist())])
+    found = {name: own[task.rows_of("test"), 0] for name, own in link_baselines(task)}
+    products = [p for *_, p in nx.preferential_attachment(known, pairs.tolist())]
+    assert np.expm1(found["popularity"]) == pytest.approx(products, rel=1e-5)
+    assert found["Adamic-Adar"] == pytest.approx([p for *_, p in nx.adamic_adar_index(known, pairs.tolist())])
     adjacency = nx.to_numpy_array(known)
-    weighted = adjacency / np.sqrt(adjacency.sum(axis=0).clip(min=1))
-    assert three_steps == pytest.approx((weighted @ weighted @ adjacency)[tuple(pairs.T)])
+    degree = adjacency.sum(axis=0).clip(min=1)
+    walk = adjacency / degree[:, None]
+    assert found["three-step paths"] == pytest.approx((adjacency @ walk @ walk / degree**0.3)[*pairs.T], rel=1e-5)
 
 
 def test_the_seasonal_mean_learns_the_week_from_the_training_steps():

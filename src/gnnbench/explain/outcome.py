@@ -9,6 +9,7 @@ from gnnbench.data.dataset import Dataset, Labels
 from gnnbench.errors import UserError, did_you_mean
 from gnnbench.explain.probe import Probe
 from gnnbench.explain.subject import Subject
+from gnnbench.links.chances import chances
 from gnnbench.predict.trained import decoded
 
 ROUNDING = 1e-6  # of a prediction; the order of the edges alone moves it by less
@@ -68,7 +69,10 @@ def _class_name(probe: Probe, labels: Labels | None, name: str) -> str:
 
 
 def _predicted(probe: Probe, subject: Subject, data: Dataset) -> ndarray:
-    [row] = decoded(probe.method(data), subject.items)
+    method = probe.method(data)
+    if curve := method.task.fitted.values.get("chances"):
+        return chances(method.predict(subject.items)[0].astype(np.float64), curve)
+    [row] = decoded(method, subject.items)
     if probe.config.task.is_temporal:  # it holds every node's steps ahead
         return np.reshape(row, (data.num_nodes, -1))[subject.nodes[0]]
     return row

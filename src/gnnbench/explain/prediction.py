@@ -60,6 +60,8 @@ def explain_prediction(
     probe = Probe(trained, trained.seeds[0])
     listed = ids if isinstance(ids, list | tuple | np.ndarray) else [ids]
     subject = find_subject(probe, [str(one) for one in listed])
+    if probe.config.task.holds_out_links:
+        probe.use_every_link_unless_linked(subject.nodes)
     passes = passes_for(probe, num_items=1, asked=passes)
     outcome = choose_outcome(probe, subject, None if target is None else str(target))
     of_columns, column_notes = column_effects(outcome, UserTables(trained), passes // 2)

@@ -13,7 +13,7 @@ from gnnbench.data.dataset import Dataset
 from gnnbench.data.edges import pair_keys
 from gnnbench.errors import UserError
 from gnnbench.jobs import build
-from gnnbench.links.known import rows_of_both_ways
+from gnnbench.links.known import Known, rows_of_both_ways
 from gnnbench.methods.method import Method
 from gnnbench.predict.trained import Trained
 from gnnbench.runs.files import read_json
@@ -48,7 +48,7 @@ class Probe:
                 f"The split of seed {seed} no longer comes out as it did in training, so its validation items are "
                 "unknown. If the split is your own code, restore that. Otherwise train again."
             )
-        self.data = _without_labels(trained.data)
+        self.data = self._whole_data = _without_labels(trained.data)
         if self.config.task.holds_out_links and self.task.validation_end is None:
             self.data = _without_held_out_links(self.data, self.task)
 
@@ -62,6 +62,11 @@ class Probe:
         """The steps that a forecast reads, or 1 for any other task."""
         settings = self.config.task
         return settings.window if isinstance(settings, ForecastSettings) else 1
+
+    def use_every_link_unless_linked(self, pair: np.ndarray) -> None:
+        """As `predict` does: a pair that is no link yet is scored on the whole graph."""
+        if not Known(self._whole_data).linked[pair[0], pair[1]]:
+            self.data = self._whole_data
 
     def method(self, data: Dataset) -> Method:
         """The run's method, loaded on `data`. With the prediction that follows, this is one pass."""

@@ -44,7 +44,9 @@ def find_subject(probe: Probe, ids: Sequence[str]) -> Subject:
 def node_name(probe: Probe, node: int) -> str:
     data = probe.data
     name = str(data.shown_ids[node])
-    return name if data.types is None or data.node_type is None else f"{data.types.nodes[data.node_type[node]]} {name}"
+    if data.types is None or data.node_type is None or not data.types.has_own_ids:
+        return name
+    return f"{data.types.nodes[data.node_type[node]]} {name}"
 
 
 def _node(wanted: str, data: Dataset, node_type: int | None) -> int:

@@ -58,7 +58,8 @@ def find_sides(sources: Sources, request: Request) -> list[str] | None:
                 "for one, dataset.types=[node]."
             )
         return None
-    if len(source) < MIN_ROWS:
+    is_star = np.ptp(source) == 0 or np.ptp(target) == 0
+    if len(source) < MIN_ROWS or is_star:
         return None
     names = names if all(names) and names[0] != names[1] else ["source", "target"]
     log.info(
