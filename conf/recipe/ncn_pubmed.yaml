@@ -2,9 +2,8 @@
 model:
   input_dropout: 0.3
 task:
-  channels: 128
-  hidden_share: 0.07
+  hidden_share: 0.05
 optimizer:
   lr: 0.005
 trainer:
-  epochs: 32
+  epochs: 60

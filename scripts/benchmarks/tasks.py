@@ -1,4 +1,4 @@
-"""Links, graphs and forecasts beside the loops that one would write in plain PyG for the same models.
+"""Types, links, graphs and forecasts beside the loops that one would write in plain PyG for the same models.
 
 On both sides an epoch is the training steps and an evaluation of all three splits.
 """
@@ -9,11 +9,14 @@ import torch.nn.functional as F
 from benchmarks.timing import DATA, chosen, header, interleaved, median_ms, ours, row
 from sklearn.metrics import roc_auc_score
 from torch import nn
-from torch_geometric.data import Data
-from torch_geometric.datasets import Planetoid, TUDataset
+from torch_geometric.data import Data, HeteroData
+from torch_geometric.datasets import HGBDataset, Planetoid, TUDataset
 from torch_geometric.loader import DataLoader
-from torch_geometric.nn import GAE, GCN, GIN, GCNConv, global_add_pool
+from torch_geometric.nn import GAE, GCN, GIN, GCNConv, RGCNConv, global_add_pool
 from torch_geometric.transforms import RandomLinkSplit
+
+from gnnbench.data.hgb import hgb
+from gnnbench.data.settings import HGBSettings
 
 LOS = f"{DATA}/user-files/los-loop"
 
@@ -93,7 +96,45 @@ def forecasts(device: str) -> float:
     return in_batches(Forecaster(), F.mse_loss, [Data(w[:, :12], y=w[:, 12:], **edges) for w in windows], 0.7, device)
 
 
+class RelationalClassifier(nn.Module):
+    def __init__(self, graph: HeteroData) -> None:
+        super().__init__()
+        self.embed = nn.ModuleList(
+            nn.Linear(store.num_features, 64) if "x" in store else nn.Embedding(store.num_nodes, 64)
+            for store in graph.node_stores
+        )
+        self.convs = nn.ModuleList(RGCNConv(64, 64, len(graph.edge_types)) for _ in range(3))
+        self.head = nn.Linear(64, 4)
+
+    def forward(self, inputs: list[torch.Tensor], edges: Data) -> torch.Tensor:
+        x = torch.cat([embed(own) for embed, own in zip(self.embed, inputs, strict=True)])
+        for conv in self.convs:
+            x = conv(F.dropout(x.relu(), 0.5, self.training), edges.edge_index, edges.edge_type)
+        return self.head(F.dropout(x[: len(inputs[0])].relu(), 0.5, self.training))
+
+
+def typed(device: str) -> float:
+    """It spares itself the dropout of the features, which `model=rgcn` has."""
+    hgb(HGBSettings(name="dblp"), DATA, mirror=None)  # which unpacks the files
+    graph = HGBDataset(f"{DATA}/hgb", "dblp")[0].to(device)
+    inputs = [store.x if "x" in store else torch.arange(store.num_nodes, device=device) for store in graph.node_stores]
+    edges = graph.to_homogeneous(node_attrs=[], edge_attrs=[])
+    authors = graph["author"]
+    model = RelationalClassifier(graph).to(device)
+    optimizer = torch.optim.Adam(model.parameters(), 0.01)
+
+    def epoch() -> None:
+        optimizer.zero_grad()
+        F.cross_entropy(model.train()(inputs, edges)[authors.train_mask], authors.y[authors.train_mask]).backward()
+        optimizer.step()
+        with torch.no_grad():
+            (model.eval()(inputs, edges).argmax(dim=1) == authors.y).float().mean().item()
+
+    return median_ms(epoch, 5)
+
+
 CASES = {
+    "types: rgcn on DBLP": (typed, "model=rgcn dataset=hgb_dblp", 20),
     "links: gae on Cora": (links, "model=gae", 100),
     "graphs: gin on NCI1": (graphs, "model=gin dataset=nci1", 5),
     "forecasts: stgnn on los-loop": (

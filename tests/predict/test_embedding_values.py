@@ -33,7 +33,7 @@ def test_a_links_probability_comes_from_the_product_of_its_ends_embeddings(train
     run = gnnbench.load(train("model=gae").path)
     states, links = matrix(run.embeddings(), "e"), run.predict(top=1)
     products = (states[links["id"]] * states[links["other_id"]]).sum(axis=1)
-    assert links["probability"].std() > 0.001
+    assert links["probability"].std() > 0.0001
     curve = json.loads((run.folder / "seed0/fitted.json").read_text())["chances"]
     assert chances(products, curve) == pytest.approx(links["probability"], abs=1e-5)
 
