@@ -64,7 +64,7 @@ class PairMLP(Accelerable, nn.Module):
 class CommonNeighbourHead(Accelerable, nn.Module):
     """NCN (Wang et al. 2024): an MLP on the product of a pair's states, and on the sum of their common neighbours'.
 
-    The paper passes that sum through three layers. One does as well here, in half the time.
+    It departs from the paper in standardising the states, and in passing that sum through one layer and not three.
     """
 
     def __init__(self, channels: int, dropout: float, directed: bool) -> None:
