@@ -87,6 +87,7 @@ class Component(Settings):
     def _choose_class(cls, section: Any, validate: ValidatorFunctionWrapHandler) -> "Component":
         if not isinstance(section, dict):
             return validate(section)
+        cls.model_rebuild()  # before 2.12, pydantic cannot serialise a class that only another's schema has built
         if not cls.target:
             if not isinstance(section.get("_target_"), str):
                 raise ValueError("it needs a _target_")
