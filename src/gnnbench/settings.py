@@ -40,6 +40,11 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, protected_namespaces=(), defer_build=True)
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """In a new process the class is not built yet, and pydantic 2.11 cannot serialise it until it is."""
+        type(self).model_rebuild()
+        super().__setstate__(state)
+
 
 class Component(Settings):
     """A section whose `_target_` names the class or function that it configures.
@@ -87,7 +92,7 @@ class Component(Settings):
     def _choose_class(cls, section: Any, validate: ValidatorFunctionWrapHandler) -> "Component":
         if not isinstance(section, dict):
             return validate(section)
-        cls.model_rebuild()  # before 2.12, pydantic cannot serialise a class that only another's schema has built
+        cls.model_rebuild()  # pydantic 2.11 cannot serialise a class that only another's schema has built
         if not cls.target:
             if not isinstance(section.get("_target_"), str):
                 raise ValueError("it needs a _target_")

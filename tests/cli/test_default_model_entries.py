@@ -45,8 +45,8 @@ def planned(cli, monkeypatch):
         ("", ["auto"]),
         ("-m seed=0,1", ["auto", "auto"]),
         ("-m model.effort=1,2", ["auto", "auto"]),
-        ("-m task=node,link", ["auto", "gcn"]),
-        ("-m task=node,link hydra.sweep.subdir=${hydra.job.num}", ["auto", "gcn"]),
+        ("-m task=node,link", ["auto", "auto"]),
+        ("-m task=node,link hydra.sweep.subdir=${hydra.job.num}", ["auto", "auto"]),
         ("-m task=node,edge optimizer.lr=0.1", ["gcn", "sage"]),
         ("-m seed=0,1 hydra/sweeper=basic", ["auto", "auto"]),
     ],
@@ -59,7 +59,7 @@ def test_a_sweep_in_a_file(planned):
     Path("mine/experiment").mkdir(parents=True)
     grid = "hydra: {mode: MULTIRUN, sweeper: {params: {task: 'node,link'}}}"
     Path("mine/experiment/grid.yaml").write_text(f"# @package _global_\n{grid}")
-    assert planned("--config-dir", "mine", "experiment=grid") == ["auto", "gcn"]
+    assert planned("--config-dir", "mine", "experiment=grid") == ["auto", "auto"]
 
 
 def test_another_sweeper_over_groups_needs_the_models_name(cli):

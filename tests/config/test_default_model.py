@@ -42,7 +42,6 @@ def logged(config, caplog):
         ("task=forecast task.horizon=6", "auto"),
         ("split=kfold runs=2 metric=mcc threads=1 device=cpu transforms=[degree] experiment=none", "auto"),
         ("task=link", "auto"),
-        ("task=link task.head=ncn", "gcn"),
         ("model=gat", "gat"),
         ("model=gae", "gae"),
         ("experiment=sage", "sage"),

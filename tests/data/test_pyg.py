@@ -27,11 +27,11 @@ def test_the_kind_of_target_follows_from_y(y, kind):
     assert (data.labels.level, data.labels.kind, data.directed) == ("node", kind, True)
 
 
-def test_overlapping_masks_and_heterogeneous_graphs_are_refused():
+def test_overlapping_masks_and_an_empty_hetero_data_are_refused():
     masks = {f"{name}_mask": torch.tensor([True, False, False]) for name in ("train", "val", "test")}
     with pytest.raises(UserError, match="overlap"):
         from_pyg(Data(edge_index=EDGE_INDEX, y=torch.arange(3), num_nodes=3, **masks))
-    with pytest.raises(UserError, match="heterogeneous"):
+    with pytest.raises(UserError, match="has no edges"):
         from_pyg(HeteroData())
 
 

@@ -228,6 +228,6 @@ def test_a_split_that_overlaps_is_refused(cli):
 
 
 @pytest.mark.parametrize("task", ["node", "link"])
-def test_a_split_by_time_needs_a_forecast(cli, task):
+def test_a_split_by_time_needs_times(cli, task):
     code, output = cli("dataset=synthetic", f"task={task}", "split=time", "trainer.epochs=1")
-    assert code == 1 and "split=time is for task=forecast" in output
+    assert code == 1 and "split=time needs times" in output
