@@ -43,6 +43,7 @@ class Ranker:
 
     suggest: Callable[[ndarray, int, sp.csr_array], Suggestions]
     seconds_per_node: float  # a rough guess, from which sizes of samples follow
+    score_all: Callable[[ndarray], ndarray] | None = None  # as for `among_all`, if it ranks all the pairs
 
 
 def among_all(score: Callable[[ndarray], ndarray], known: Known, seconds_per_pair: float) -> Ranker:
@@ -62,7 +63,7 @@ def among_all(score: Callable[[ndarray], ndarray], known: Known, seconds_per_pai
             _keep_best(scores, targets[None], found.others[rows], found.scores[rows])
         return found
 
-    return Ranker(suggest, seconds_per_pair * len(targets))
+    return Ranker(suggest, seconds_per_pair * len(targets), score)
 
 
 def among_candidates(

@@ -11,7 +11,7 @@ from gnnbench.errors import UserError
 from gnnbench.jobs.evaluate import outputs_for
 from gnnbench.links.chances import chances
 from gnnbench.links.known import Known
-from gnnbench.links.suggesting import NONE, as_pairs
+from gnnbench.links.suggesting import NONE, Ranker, among_all, as_pairs
 from gnnbench.methods.method import Method
 from gnnbench.predict.request import Request
 from gnnbench.predict.trained import Columns, Trained
@@ -64,19 +64,18 @@ def _given_pairs(trained: Trained, given: ndarray) -> Columns:
 
 
 def _new_links(trained: Trained, methods: list[Method], nodes: ndarray, top: int) -> Columns:
-    """With several runs, the best of all their suggestions by the mean probability."""
     check_memory(
         f"Listing {top:,} new links for each of {len(nodes):,} nodes",
         len(nodes) * top * len(methods) * BYTES_PER_LINK,
         "Use a smaller --top, fewer --nodes, or give candidates with --pairs.",
     )
-    lists = [method.ranker().suggest(nodes, top, _known(method).taken) for method in methods]
+    known = _known(methods[0])
+    rankers = [method.ranker() for method in methods]
     if len(methods) == 1:
-        [(others, scores)] = lists
+        others, scores = rankers[0].suggest(nodes, top, known.taken)
         probability = _chances(methods[0].task, scores[others != NONE])
     else:
-        others = np.sort(np.hstack([own.others for own in lists]), axis=1)
-        others[:, 1:][others[:, 1:] == others[:, :-1]] = NONE
+        others = _shortlists(rankers, known, nodes, top)
         mean = np.full(others.shape, -1.0)
         mean[others != NONE] = _mean_chances(methods, as_pairs(nodes, others))
         best = np.argsort(-mean, axis=1, kind="stable")[:, :top]
@@ -84,10 +83,20 @@ def _new_links(trained: Trained, methods: list[Method], nodes: ndarray, top: int
         probability = np.take_along_axis(mean, best, axis=1)[others != NONE]
     pairs = as_pairs(nodes, others)
     columns = _rows(trained, methods[0].task, pairs, probability)
-    known = _known(methods[0])
     if known.repeats:
         columns["linked_before"] = known.linked[pairs[:, 0], pairs[:, 1]]
     return columns
+
+
+def _shortlists(rankers: list[Ranker], known: Known, nodes: ndarray, top: int) -> ndarray:
+    """For several runs: the best by their summed scores, or if they rank only candidates, the best of each."""
+    scorers = [ranker.score_all for ranker in rankers if ranker.score_all is not None]
+    if len(scorers) == len(rankers):
+        together = among_all(lambda own: np.sum([score(own) for score in scorers], axis=0), known, seconds_per_pair=0)
+        return together.suggest(nodes, top, known.taken).others
+    others = np.sort(np.hstack([ranker.suggest(nodes, top, known.taken).others for ranker in rankers]), axis=1)
+    others[:, 1:][others[:, 1:] == others[:, :-1]] = NONE
+    return others
 
 
 def _examples(trained: Trained) -> Columns:
