@@ -43,8 +43,12 @@ def _type_lines(data: Dataset) -> list[SummaryLine]:
     types = data.types
     lines = [("Types of node", f"{len(types.nodes)}")]
     for number, name in enumerate(types.nodes):
-        notes = ["no features"] * (number in types.featureless) + ["has the labels"] * (number == types.labelled)
-        lines.append((f"  {name}", ", ".join([f"{np.count_nonzero(data.node_type == number):,}", *notes])))
+        facts = [f"{np.count_nonzero(data.node_type == number):,}"]
+        if number in types.featureless:
+            facts.append("no features")
+        if number == types.labelled:
+            facts.append("has the labels")
+        lines.append((f"  {name}", ", ".join(facts)))
     given = [number for number, relation in enumerate(types.relations) if not relation.is_mirror]
     lines.append(("Relations", f"{len(given)}"))
     for number in given:

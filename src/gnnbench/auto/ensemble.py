@@ -28,6 +28,7 @@ from gnnbench.methods import devices
 from gnnbench.methods.arrays import load_arrays, save_arrays
 from gnnbench.methods.method import History, Method, Progress
 from gnnbench.models.settings import EnsembleSettings
+from gnnbench.quiet import notes_hidden
 from gnnbench.runs.files import damaged, read_json, write_json
 from gnnbench.runs.records import MemberRecord
 from gnnbench.tables.choose import table_for
@@ -141,7 +142,8 @@ class Ensemble(Method):
         folder = self._folder_of(member)
         folder.mkdir(parents=True, exist_ok=True)
         shared = self._shared_names
-        with closing(_MemberProgress(folder)) as progress, _notes_hidden():
+        # A network's notes, such as that it reads no edge weights, would be taken for the whole ensemble's.
+        with closing(_MemberProgress(folder)) as progress, notes_hidden(logging.INFO):
             method = self._build(member)
             history = method.fit(folder, progress)
         outputs = method.eval_outputs(self.task)
@@ -221,19 +223,12 @@ class _MemberProgress:
 
 
 def _record(scores: dict[str, dict[str, float]], seconds: float) -> MemberRecord:
-    train, val, test = ({name: None if np.isnan(s) else float(s) for name, s in own.items()} for own in scores.values())
+    train, val, test = map(_for_json, scores.values())
     return MemberRecord(weight=0.0, seconds=seconds, train=train, val=val, test=test)
 
 
-@contextmanager
-def _notes_hidden() -> Iterator[None]:
-    """A network's notes, such as that it reads no edge weights, would be taken for the whole ensemble's."""
-    before = logging.root.manager.disable
-    logging.disable(max(before, logging.INFO))
-    try:
-        yield
-    finally:
-        logging.disable(before)
+def _for_json(scores: dict[str, float]) -> dict[str, float | None]:
+    return {metric: None if np.isnan(score) else float(score) for metric, score in scores.items()}
 
 
 @contextmanager

@@ -36,8 +36,13 @@ TREES = TreeOptions(
 )
 LARGE_GRAPH = 100_000  # nodes; listing the links of all of them must not take too many trees
 
-_GCN = {"_target_": "gnnbench.models.convs.GCN", "normalization": "sym"}
-_GCN_OPTIONS = {"improved": False, "add_self_loops": True, "bias": True}
+GCN = {
+    "_target_": "gnnbench.models.convs.GCN",
+    "normalization": "sym",
+    "improved": False,
+    "add_self_loops": True,
+    "bias": True,
+}
 
 
 def members(task: LinkTask, table: LinkTable, effort: float) -> list[Member]:
@@ -82,10 +87,10 @@ def _trees(task: LinkTask, config: JobConfig, table: LinkTable, **options: Any) 
 def _network(task: LinkTask, config: JobConfig, table: LinkTable, model: str, epochs: int, lr: float) -> MemberNetwork:
     settings: ModelSettings = LightGCNSettings(hidden_channels=WIDTH, num_layers=DEPTH)
     if model == "gcn":
-        options = {"conv": _GCN | _GCN_OPTIONS, "hidden_channels": WIDTH, "num_layers": 1, "input_dropout": 0.3}
+        options = {"conv": GCN, "hidden_channels": WIDTH, "num_layers": 1, "input_dropout": 0.3}
         settings = StackSettings.model_validate(options)
     # On this schedule the last epoch is as good as any, so the curves can do without the cost of ranking.
-    own = sampled(task, *[EXAMPLES_FOR_CURVES] * 3)
+    own = sampled(task, train=EXAMPLES_FOR_CURVES, val=EXAMPLES_FOR_CURVES, test=EXAMPLES_FOR_CURVES)
     own.settings = type(task.settings)(pairwise=True, head="dot")
     own.metric = "roc_auc"
     own.logged_metrics = [own.metric]

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from gnnbench.config.job import JobConfig
 from gnnbench.methods.method import Method
@@ -12,11 +11,9 @@ from gnnbench.networks.adapter import Adapter, NetworkOptions
 from gnnbench.networks.network import Network
 from gnnbench.networks.settings import LoaderSettings
 from gnnbench.tables.table import Scope, Table
-from gnnbench.tasks.task import Task
+from gnnbench.tasks.task import SomeTask, Task
 from gnnbench.training.settings import OptimizerSettings, SchedulerSettings, TrainerSettings
 from gnnbench.tree import Tree
-
-SomeTask = TypeVar("SomeTask", bound=Task)
 
 # Called as `(task, config, table, **options)`. Stored runs name these by their keys, so a kind never changes its
 # meaning, and a new option needs a default that does what was done before.

@@ -62,7 +62,8 @@ EXACT_TREES = replace(USUAL_TREES, leaves=7, column_share=0.2, random_cuts=False
 def members(task: NodeTask, table: NodeTable, effort: float) -> list[Member]:
     scope: Scope = "all" if table.is_transductive else "portable"
     num_nodes = task.data.num_nodes
-    effort *= TYPED_EFFORT if task.data.types else 1
+    if task.data.types:
+        effort *= TYPED_EFFORT
     work = effort * (SMALL_WORK if num_nodes < SMALL_NODES else USUAL_WORK * max(num_nodes / LARGE_NODES, 1) ** 0.5)
     candidates = [_relational_network(task, work, effort)] if task.data.types else []
     candidates += [_network(name, plan, task, scope, work, effort) for name, plan in NETWORKS.items()]

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gnnbench.auto.member import SomeTask
-from gnnbench.tasks.task import Examples
+from gnnbench.tasks.task import Examples, SomeTask
 
 MIN_VAL_ROWS = 5000  # validation chooses the epoch, so it is thinned less than what only the curves show
 CURVE_SHARE = 0.1  # of an epoch's items: on so many the curves' training and test scores are measured

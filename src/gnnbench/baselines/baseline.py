@@ -1,15 +1,13 @@
 """What a baseline is, and the items that it is scored on."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from gnnbench.tasks.link import LinkTask
-from gnnbench.tasks.task import Examples, Task
-
-SomeTask = TypeVar("SomeTask", bound=Task)
+from gnnbench.tasks.task import Examples, SomeTask, Task
 
 MOST_TRAIN_ITEMS = 20_000  # to score on
 MOST_HELD_OUT_ITEMS = 200_000
@@ -44,4 +42,8 @@ def sample(count: int, most: int, weights: ndarray | None = None) -> ndarray:
 
 def with_rows(task: SomeTask, rows: dict[str, ndarray]) -> SomeTask:
     """A copy of the task that keeps only these rows of the splits that are named."""
-    return task.with_examples({split: Examples(*(own[rows[split]] for own in task.examples[split])) for split in rows})
+    examples = {}
+    for split, kept in rows.items():
+        items, y = task.examples[split]
+        examples[split] = Examples(items[kept], y[kept])
+    return task.with_examples(examples)

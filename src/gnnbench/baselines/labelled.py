@@ -17,6 +17,7 @@ from gnnbench.models.settings import LabelPropagationSettings
 from gnnbench.sizes import row_blocks
 from gnnbench.tables.choose import TABLES, table_for
 from gnnbench.tables.table import Scope, Table
+from gnnbench.tasks.finishing import class_counts, yes_shares
 from gnnbench.tasks.labelled import LabelledTask
 from gnnbench.tasks.node import NodeTask
 from gnnbench.tasks.targets import Classes, Flags
@@ -24,7 +25,6 @@ from gnnbench.tasks.task import Task
 
 MOST_ROWS = 50_000  # to fit on
 MIN_ROWS = 2000  # sampling leaves at least these
-PRIOR_COUNT = 0.5  # added to each class, so that no logit is infinite
 
 LINEAR_STEPS = 100
 MIN_LINEAR_STEPS = 15
@@ -69,9 +69,9 @@ def _name_of_constant(task: Task) -> str:
 def _constant(task: Task, items: ndarray) -> ndarray:
     y = task.examples["train"].y
     if isinstance(task.target, Classes):
-        row = np.log(np.bincount(y, minlength=task.target.channels) + PRIOR_COUNT)
+        row = np.log(class_counts(y, task.target.channels))
     elif isinstance(task.target, Flags):
-        row = logit((np.nansum(y, axis=0) + PRIOR_COUNT) / (np.isfinite(y).sum(axis=0) + 2 * PRIOR_COUNT))
+        row = logit(yes_shares(y))
     else:
         centre = np.nanmedian if task.metric == "mae" else np.nanmean
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a column may be nothing but gaps

@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,16 +10,17 @@ import numpy as np
 from numpy import ndarray
 from threadpoolctl import threadpool_limits
 
-from gnnbench.baselines.baseline import Baseline, SomeTask, with_rows
+from gnnbench.baselines.baseline import Baseline, with_rows
 from gnnbench.baselines.labelled import labelled_baselines
 from gnnbench.baselines.links import link_baselines
 from gnnbench.config.job import JobConfig
 from gnnbench.data.dataset import Dataset, fingerprint
 from gnnbench.errors import UserError
+from gnnbench.quiet import notes_hidden
 from gnnbench.tasks.features import Fitted
 from gnnbench.tasks.labelled import LabelledTask
 from gnnbench.tasks.link import LinkTask
-from gnnbench.tasks.task import Task
+from gnnbench.tasks.task import SomeTask, Task
 
 log = logging.getLogger(__name__)
 
@@ -102,20 +102,9 @@ def _plain(task: SomeTask, config: JobConfig, data: Dataset) -> SomeTask:
     """The run's task without transforms or default features, which could bring the edges into a node's own columns."""
     options = replace(task.options, transform=lambda data: data, needs_features=False)
     fitted = Fitted({name: value for name, value in task.fitted.values.items() if name in SHARED_WITH_MODEL})
-    with _notes_hidden():
+    with notes_hidden(logging.WARNING):  # the run's own task has given them
         plain = config.task.factory()(data, options, fitted)
     if plain.split_fingerprint != task.split_fingerprint:
         raise UserError("the split is not the same when it is drawn again from the same seed.")
     plain.options = replace(options, seed=0)  # so that runs with one split have the same baselines
     return plain
-
-
-@contextmanager
-def _notes_hidden() -> Iterator[None]:
-    """The run's own task has given them."""
-    before = logging.root.manager.disable
-    logging.disable(max(before, logging.WARNING))
-    try:
-        yield
-    finally:
-        logging.disable(before)

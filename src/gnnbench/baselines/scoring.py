@@ -74,8 +74,7 @@ def _finished(task: Task, sampled: Task, baseline: BaselineOutputs) -> Task:
     own = copy.copy(sampled)
     own.target = replace(task.target, calibration=None, thresholds=None)
     if not baseline.is_constant:
-        with_all_labels = copy.copy(own)
-        with_all_labels.examples = own.examples | {"train": task.examples["train"]}
+        with_all_labels = own.with_examples({"train": task.examples["train"]})
         own.target = finished_target(with_all_labels, baseline.outputs[sampled.rows_of("val")])
     return own
 

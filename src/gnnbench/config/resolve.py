@@ -63,7 +63,8 @@ def with_changes(config: JobConfig, arguments: Sequence[str], allowed: tuple[str
     """A stored job's config, with new values for keys that start as one of `allowed` does."""
     tree = config.as_tree()
     keys = [key for key in flatten(tree) if key.startswith(allowed) and "_target_" not in key]
-    keys += dict.fromkeys("dataset.tables" for key in keys if key.startswith("dataset.tables."))
+    if any(key.startswith("dataset.tables.") for key in keys):
+        keys.append("dataset.tables")
     for override in map(parse, arguments):
         key = override.key_or_group
         if key not in keys or override.is_sweep_override() or override.is_delete():

@@ -46,7 +46,7 @@ class Graph:
         self.position = np.full(self.num_nodes, UNNUMBERED, np.int32)
         self.names_read: set[str] = set()  # of the attributes that a model has asked for
         self._weights: dict[tuple[Hashable, ...], tuple[np.ndarray, np.ndarray]] = {}
-        self._whole_features: list[Sparse] = []  # once they have been made, with their transpose
+        self._whole_features: list[Sparse] = []  # empty until they are made; a list, so that copies share it
 
     def with_edges(self, kept: np.ndarray) -> "Graph":
         """The graph with only the edges that `kept` marks among those of `data`. The features are not made again."""
@@ -106,7 +106,8 @@ class Graph:
         if nodes is not None:
             x = x[nodes]
         if sparse and nodes is None:
-            self._whole_features[:] = self._whole_features or [Sparse.of(x, self.device)]
+            if not self._whole_features:
+                self._whole_features.append(Sparse.of(x, self.device))
             return self._whole_features[0]
         if sparse:
             return Sparse.from_csr(x.indptr, x.indices, x.data, x.shape[1], self.device)

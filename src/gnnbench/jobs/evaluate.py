@@ -13,7 +13,7 @@ from gnnbench.tasks.link import LinkTask
 from gnnbench.tasks.task import Task
 
 LIST_LENGTH = 20  # of the suggestions that the curve is fitted to
-SECONDS_FOR_CURVE = 2.5
+SECONDS_FOR_CHANCES = 2.5
 
 
 def outputs_for(task: Task, method: Method, load_on: Callable[[Task], Method]) -> ndarray:
@@ -33,7 +33,7 @@ def fit_chances(task: Task, method: Method, outputs: ndarray) -> None:
     held_out = known.as_matrix(fitting.links_of("val"))
     ranker = method.ranker()
     # Any nodes, and not only those with a held-out link: `predict` cannot know which will get one.
-    count = ranking.affordable_nodes(ranker, SECONDS_FOR_CURVE)
+    count = ranking.affordable_nodes(ranker, SECONDS_FOR_CHANCES)
     nodes = np.sort(np.random.default_rng(0).permutation(known.sources)[:count])
     others, scores = ranker.suggest(nodes, min(LIST_LENGTH, len(known.targets)), known.taken)
     pairs = as_pairs(nodes, others)

@@ -36,8 +36,8 @@ class Paths:
         source, target = data.edge_index
         is_kept = source != target
         shape = (data.num_nodes,) * 2
-        self.outgoing = sp.csr_array((_weights(data)[is_kept], (source[is_kept], target[is_kept])), shape)
-        self.matrix = sp.csr_array(self.outgoing + self.outgoing.T) if data.directed else self.outgoing
+        outgoing = sp.csr_array((_weights(data)[is_kept], (source[is_kept], target[is_kept])), shape)
+        self.matrix = sp.csr_array(outgoing + outgoing.T) if data.directed else outgoing
         self.degree = np.diff(self.matrix.indptr).astype(np.float32)
         self.strength = self.matrix.sum(axis=1).astype(np.float32)
         most_steps = int(np.clip(TOTAL_THIRD_STEPS / data.num_nodes, FEWEST_THIRD_STEPS, MOST_THIRD_STEPS))

@@ -57,9 +57,8 @@ def neighbours_labels(known: KnownLabels, neighbours: Neighbours, spread_by: Spr
     for fold in range(NUM_FOLDS):
         is_hidden = known.folds == fold
         shown = known.shown(num_nodes, ~is_hidden)
-        spread = np.stack(
-            list(spread_by(shown) if spread_by else _spread(shown, neighbours)), axis=1
-        )  # [N, ways, C + 1]
+        ways = spread_by(shown) if spread_by else _spread(shown, neighbours)
+        spread = np.stack(list(ways), axis=1)  # [N, ways, C + 1]
         totals = spread if totals is None else totals + spread
         own_rows = np.empty((len(known.nodes), *spread.shape[1:]), np.float32) if own_rows is None else own_rows
         own_rows[is_hidden] = spread[known.nodes[is_hidden]]

@@ -153,7 +153,9 @@ class LinkTable(Table[LinkTask]):
         if self.task.train_known is self.task.known:
             _, pair_of_edge = np.unique(pair_keys(data.edge_index, data.num_nodes), return_inverse=True)
             fold = rng.permutation(pair_of_edge.max() + 1)[pair_of_edge] % NUM_EXERCISES
-            return [(rows_of_both_ways(data) & (fold == number),) * 2 for number in range(NUM_EXERCISES)]
+            can_hide = rows_of_both_ways(data)
+            hidden = [can_hide & (fold == number) for number in range(NUM_EXERCISES)]
+            return [(edges, edges) for edges in hidden]
         times = Timeline.of(data).edges
         shares = 1 - TIMED_SHARE * np.arange(1, NUM_EXERCISES + 1)
         starts = np.unique(np.quantile(times[link_rows(data)], shares, method="lower"))[::-1]

@@ -39,13 +39,12 @@ def finished_target(task: Task, val_outputs: ndarray) -> Target:
         return target
 
     if isinstance(target, Classes):
-        counts = np.bincount(train_y, minlength=target.channels) + PRIOR_COUNT
+        counts = class_counts(train_y, target.channels)
         shares = counts / counts.sum()
         target.calibration = calibration.for_classes(val_outputs, y, shares)
         choose_thresholds = thresholds.for_classes
     else:
-        shares = (np.nansum(train_y, axis=0) + PRIOR_COUNT) / (np.isfinite(train_y).sum(axis=0) + 2 * PRIOR_COUNT)
-        shares = shares.astype(np.float64)
+        shares = yes_shares(train_y).astype(np.float64)
         target.calibration = calibration.for_flags(val_outputs, y, shares)
         choose_thresholds = thresholds.for_flags
     if task.metric in ("accuracy", "f1_micro"):  # for these, the likeliest answer is the best
@@ -53,6 +52,18 @@ def finished_target(task: Task, val_outputs: ndarray) -> Target:
     else:
         target.thresholds = choose_thresholds(target.decode(val_outputs), y, shares, _goal(task))
     return target
+
+
+def class_counts(y: ndarray, num_classes: int) -> ndarray:
+    """How often each class occurs, with the prior added."""
+    return np.bincount(y, minlength=num_classes) + PRIOR_COUNT
+
+
+def yes_shares(y: ndarray) -> ndarray:
+    """For each yes-or-no label, the share of yeses among its known answers, with the prior added."""
+    yeses = np.nansum(y, axis=0) + PRIOR_COUNT
+    answers = np.isfinite(y).sum(axis=0) + 2 * PRIOR_COUNT
+    return yeses / answers
 
 
 def _log_threshold(task: Task, val_outputs: ndarray) -> None:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy import ndarray
@@ -24,6 +24,7 @@ from gnnbench.tasks.targets import Target
 from gnnbench.transforms.augment import without_nodes
 
 NO_ITEMS = np.zeros(0, np.int64)
+SomeTask = TypeVar("SomeTask", bound="Task")
 
 SplitScores = dict[str, dict[str, float]]  # by split, and then by metric
 

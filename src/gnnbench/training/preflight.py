@@ -113,8 +113,9 @@ def _probe(graph: Graph, num_nodes: int, num_edges: int) -> Graph:
     edges = rng.integers(data.num_edges, size=num_edges)
     edge_index = rng.integers(num_nodes, size=(2, num_edges))
     if data.types is not None:  # each node stands for an end of an edge, and edges join only the types that they may
-        edges = edges[: num_nodes // 2][np.arange(num_edges) % (num_nodes // 2)]
-        nodes = data.edge_index[:, edges[: num_nodes // 2]].ravel()
+        chosen = edges[: num_nodes // 2]
+        nodes = data.edge_index[:, chosen].ravel()
+        edges = np.resize(chosen, num_edges)  # which repeats them
         edge_index = _ends_of_right_types(data, edges, nodes, rng)
     small = replace(
         data.with_node_attributes_of(nodes).with_edges(edges),

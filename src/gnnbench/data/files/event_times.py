@@ -17,10 +17,10 @@ FINE_STEPS = 1000  # to each unit, where times have fractions
 
 def time_column(table: Table | None, request: Request) -> int | None:
     """Find the column, and keep it from any other role."""
-    name = request.settings.time
-    if table is None or name is None or request.needs.series or request.needs.is_format_1:
+    if table is None or not request.has_events:
         return None
-    column = next((column for column in table.match([str(name)]) if column not in table.used), None)
+    matches = table.match([str(request.settings.time)])
+    column = next((column for column in matches if column not in table.used), None)
     if column is not None:
         table.used.add(column)
     return column
@@ -49,9 +49,10 @@ def in_steps(times: list[np.ndarray | None], encoding: Encoding, request: Reques
     """The times of all the tables as int64, in one unit. `encoding` gets the number of steps to the user's own."""
     known = [own for own in times if own is not None]
     if not known:
-        if request.settings.time is not None and not request.needs.series and not request.needs.is_format_1:
+        if request.has_events:
             raise UserError(f"No table of nodes or edges has a free column '{request.settings.time}' (dataset.time).")
         return times
     are_whole = all((own % 1 == 0).all() for own in known)
-    steps = encoding["time_steps"] = 1 if are_whole else FINE_STEPS
+    steps = 1 if are_whole else FINE_STEPS
+    encoding["time_steps"] = steps
     return [None if own is None else np.rint(own * steps).astype(np.int64) for own in times]

@@ -27,6 +27,11 @@ class Request:
         if self.needs.labels_on is not None and not self.saved:
             self._check_target()
 
+    @property
+    def has_events(self) -> bool:
+        """Whether `dataset.time` says when nodes or edges came to be. In a series it names the steps."""
+        return self.settings.time is not None and not self.needs.series and not self.needs.is_format_1
+
     def _check_frames(self) -> None:
         for key, name in self.settings.given.items():
             if name == IN_MEMORY and key not in self.frames:
@@ -47,10 +52,9 @@ class Request:
             raise UserError("dataset.graph_id makes a set of graphs, which is for task=graph or task=node.")
         if settings.graphs is not None and not labels_graphs:
             raise UserError("dataset.graphs holds the labels of whole graphs, so it needs task=graph.")
-        has_events = settings.time is not None and not needs.series and not needs.is_format_1
-        if has_events and (settings.graph_id is not None or settings.smiles is not None):
+        if self.has_events and (settings.graph_id is not None or settings.smiles is not None):
             raise UserError("dataset.time is for one graph or a series, and not for a set of graphs.")
-        if has_events and settings.repeated_edges == "sum":
+        if self.has_events and settings.repeated_edges == "sum":
             raise UserError("dataset.repeated_edges=sum would add later rows to earlier ones (dataset.time).")
         if settings.invalid_smiles is not None and settings.smiles is None:
             raise UserError("dataset.invalid_smiles is for a table of molecules, so it needs dataset.smiles.")

@@ -116,7 +116,9 @@ def _open_edges(name: str, settings: EdgeTableSettings, indexes: dict[str, NodeI
         request = replace(request, settings=request.settings.model_copy(update=ends_by_name))
     columns = end_columns(table, known, request)
     end_names = [table.names[column] for column in columns]
-    log.info("%s: edges join %s in '%s' to %s in '%s'", table.name, *np.ravel([settings.types, end_names], "F"))
+    source_type, destination_type = settings.types
+    message = "%s: edges join %s in '%s' to %s in '%s'"
+    log.info(message, table.name, source_type, end_names[0], destination_type, end_names[1])
     ends = np.vstack([index.locate(table, [column]) for index, column in zip(at_ends, columns, strict=True)])
     ends[:, (ends < 0).any(axis=0)] = -1
     return _Opened(name, request, table, {"ends": end_names}, time, ends)

@@ -73,7 +73,8 @@ def edge_data(rows: EdgeRows, labels: Labels | None, encoding: Encoding, request
         log.info(
             "%s: the two directions have different values, so the graph is directed (dataset.directed)", table.name
         )
-        directed = encoding["directed"] = True
+        directed = True
+        encoding["directed"] = True
         edges = merge(table, rows.ends, row_data, directed, request.settings)
 
     edge_index, distinct_edge_of = edges.listed(directed)
