@@ -23,8 +23,10 @@ dataset:
   graph: null
   graphs: null
   series: null
+  tables: null
   target: topic
   kind: null
+  types: null
   directed: null
   id: null
   source: null
@@ -72,16 +74,10 @@ split:
   train: null
 model:
   _target_: gnnbench.auto.ensemble.Ensemble
-  effort: 0.2
+  effort: 0.005
 transform: {}
 own_metric: {}
-only_for:
-  tasks:
-  - node
-  - edge
-  - graph
-  - forecast
-  because: its members learn from given labels or series
+only_for: null
 tune: null
 published: null
 own_data: true
@@ -105,7 +101,7 @@ overrides:
 - dataset.edges=examples/edges.csv
 - dataset.nodes=examples/nodes.csv
 - dataset.target=topic
-- model.effort=0.2
+- model.effort=0.005
 - output_dir=d
 - model=auto
 cwd: /project
